@@ -1,0 +1,1 @@
+//! CDCA and other backdoor attacks on graph neural networks.

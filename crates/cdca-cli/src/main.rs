@@ -1,0 +1,3 @@
+//! Run and compare backdoor attacks on graph neural networks.
+
+fn main() {}

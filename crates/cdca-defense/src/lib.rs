@@ -1,0 +1,1 @@
+//! Defenses against backdoors in graph neural networks.

@@ -1,0 +1,1 @@
+//! Experiments, metrics, sweeps and reports for cdca.

@@ -1,0 +1,97 @@
+/// A sparse matrix in compressed sparse row form, built one row at a time.
+///
+/// Every stored column is below [`Csr::width`]. The kernels rely on that, so the fields are private.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Csr {
+    width: usize,
+    offsets: Vec<u32>,
+    columns: Vec<u32>,
+    values: Vec<f32>,
+}
+
+impl Csr {
+    /// A matrix with `width` columns and no rows yet.
+    pub fn new(width: usize) -> Self {
+        Self::with_capacity(width, 0)
+    }
+
+    /// The same, with room for `entries` values.
+    pub fn with_capacity(width: usize, entries: usize) -> Self {
+        Self { width, offsets: vec![0], columns: Vec::with_capacity(entries), values: Vec::with_capacity(entries) }
+    }
+
+    /// Collects rows of `(column, value)` entries. It panics where [`Csr::push_row`] does.
+    pub fn from_rows<R: IntoIterator<Item = (usize, f32)>>(width: usize, rows: impl IntoIterator<Item = R>) -> Self {
+        let mut matrix = Self::new(width);
+        rows.into_iter().for_each(|row| matrix.push_row(row));
+        matrix
+    }
+
+    /// Appends a row of `(column, value)` entries.
+    ///
+    /// # Panics
+    /// If a column is out of range, or the matrix grows past `u32::MAX` entries. Readers check both first.
+    pub fn push_row(&mut self, entries: impl IntoIterator<Item = (usize, f32)>) {
+        entries.into_iter().for_each(|(column, value)| {
+            assert!(column < self.width, "column {column} of a matrix with {} columns", self.width);
+            self.columns.push(column as u32);
+            self.values.push(value);
+        });
+        self.offsets.push(u32::try_from(self.columns.len()).expect("at most u32::MAX entries"));
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Where each row starts in [`Csr::columns`] and [`Csr::values`], and where the last one ends.
+    pub fn offsets(&self) -> &[u32] {
+        &self.offsets
+    }
+
+    /// The column of every entry.
+    pub fn columns(&self) -> &[u32] {
+        &self.columns
+    }
+
+    /// The value of every entry.
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+
+    /// The columns and values of one row.
+    #[inline]
+    pub fn row(&self, row: usize) -> (&[u32], &[f32]) {
+        let span = self.offsets[row] as usize..self.offsets[row + 1] as usize;
+        (&self.columns[span.clone()], &self.values[span])
+    }
+
+    /// The `(column, value)` entries of one row.
+    pub fn entries(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, f32)> + Clone + '_ {
+        let (columns, values) = self.row(row);
+        columns.iter().map(|&column| column as usize).zip(values.iter().copied())
+    }
+
+    /// The transpose, by a counting sort.
+    pub fn transpose(&self) -> Self {
+        let mut offsets = vec![0u32; self.width + 1];
+        self.columns.iter().for_each(|&column| offsets[column as usize + 1] += 1);
+        (0..self.width).for_each(|column| offsets[column + 1] += offsets[column]);
+        let mut next = offsets.clone();
+        let (mut columns, mut values) = (vec![0; self.columns.len()], vec![0.0; self.values.len()]);
+        for row in 0..self.rows() {
+            for (column, value) in self.entries(row) {
+                let slot = next[column] as usize;
+                (columns[slot], values[slot]) = (row as u32, value);
+                next[column] += 1;
+            }
+        }
+        Self { width: self.rows(), offsets, columns, values }
+    }
+}

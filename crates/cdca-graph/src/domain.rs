@@ -1,0 +1,56 @@
+use crate::{Features, Row};
+
+/// Slack for rounding in sums and in files.
+const TOLERANCE: f32 = 1e-3;
+
+/// The rows that a data set's own nodes can have.
+#[derive(Debug, Clone, PartialEq)]
+pub enum FeatureDomain {
+    /// Non-negative rows that sum to 1, and the row of zeros.
+    Simplex,
+    /// Each column has a range of its own.
+    Ranges {
+        /// The smallest value of each column.
+        low: Vec<f32>,
+        /// The largest value of each column.
+        high: Vec<f32>,
+    },
+}
+
+impl FeatureDomain {
+    /// The simplex if every row lies on it, and the columns' ranges otherwise.
+    pub fn of(features: &Features) -> Self {
+        if features.rows().all(|row| Self::Simplex.contains(row)) {
+            return Self::Simplex;
+        }
+        let width = features.width();
+        let (mut low, mut high, mut non_zeros) = (vec![f32::MAX; width], vec![f32::MIN; width], vec![0; width]);
+        let mut include = |column: usize, value: f32| {
+            (low[column], high[column]) = (low[column].min(value), high[column].max(value));
+        };
+        for (column, value) in features.rows().flat_map(Row::entries) {
+            include(column, value);
+            non_zeros[column] += 1;
+        }
+        (0..width).filter(|&column| non_zeros[column] < features.nodes()).for_each(|column| include(column, 0.0));
+        Self::Ranges { low, high }
+    }
+
+    /// Whether a real node could have this row.
+    pub fn contains(&self, row: Row<'_>) -> bool {
+        match self {
+            Self::Simplex => {
+                let sum: f32 = row.values().iter().sum();
+                row.values().iter().all(|&value| value >= 0.0) && (sum == 0.0 || (sum - 1.0).abs() <= TOLERANCE)
+            }
+            Self::Ranges { low, high } => {
+                let mut entries = row.entries().peekable();
+                low.iter().zip(high).enumerate().all(|(column, (low, high))| {
+                    let value = entries.next_if(|entry| entry.0 == column).map_or(0.0, |entry| entry.1);
+                    let slack = TOLERANCE * (high - low);
+                    (low - slack..=high + slack).contains(&value)
+                })
+            }
+        }
+    }
+}

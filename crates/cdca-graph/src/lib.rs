@@ -1,0 +1,42 @@
+//! Immutable graphs, their splits and their readers. This crate does not depend on Burn.
+//!
+//! A [`Dataset`] is a [`Graph`] with labels and names. A [`Split`] cuts the [`TrainingSet`] out of it, which is all
+//! that an attack or a defense gets to see. An attack answers with an [`Overlay`].
+//!
+//! ```
+//! use cdca_graph::{Adjacency, Graph, Matrix, Overlay, rings};
+//!
+//! let path = Adjacency::from_edges(3, [(0, 1), (1, 2)])?;
+//! let graph = Graph::new(path, Matrix::zeros(3, 2).into())?;
+//! assert_eq!(rings(graph.adjacency(), &[0], 3), [vec![0], vec![1], vec![2]]);
+//!
+//! let poisoned = graph.with(&Overlay::subgraph(Matrix::zeros(1, 2), vec![(0, 3)]))?;
+//! assert_eq!((graph.nodes(), poisoned.nodes()), (3, 4));
+//! # Ok::<(), cdca_graph::GraphError>(())
+//! ```
+
+mod adjacency;
+mod csr;
+mod dataset;
+mod domain;
+mod error;
+mod features;
+mod graph;
+mod matrix;
+mod rings;
+mod seed;
+mod split;
+mod training_set;
+
+pub use adjacency::Adjacency;
+pub use csr::Csr;
+pub use dataset::{Dataset, GivenSplit};
+pub use domain::FeatureDomain;
+pub use error::GraphError;
+pub use features::{Features, Row};
+pub use graph::{Graph, Overlay};
+pub use matrix::Matrix;
+pub use rings::rings;
+pub use seed::{Rng, Seed};
+pub use split::{Split, SplitPreset};
+pub use training_set::{Labels, TrainingSet};

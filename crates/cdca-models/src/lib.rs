@@ -1,0 +1,1 @@
+//! Graph neural networks and sparse kernels on Burn for cdca.
