@@ -37,6 +37,18 @@ impl Csr {
             self.columns.push(column as u32);
             self.values.push(value);
         });
+        self.end_row();
+    }
+
+    /// The same for a row that is already in two slices of one length.
+    pub fn push_slices(&mut self, columns: &[u32], values: &[f32]) {
+        assert!(columns.len() == values.len() && columns.iter().max().is_none_or(|&last| (last as usize) < self.width));
+        self.columns.extend_from_slice(columns);
+        self.values.extend_from_slice(values);
+        self.end_row();
+    }
+
+    fn end_row(&mut self) {
         self.offsets.push(u32::try_from(self.columns.len()).expect("at most u32::MAX entries"));
     }
 

@@ -41,7 +41,11 @@ impl<'a> Row<'a> {
     /// The non-zeros as `(column, value)`, by rising column.
     pub fn entries(self) -> impl Iterator<Item = (usize, f32)> + Clone + 'a {
         let column = move |at: usize| if let Row::Sparse(columns, _) = self { columns[at] as usize } else { at };
-        self.values().iter().enumerate().filter(|(_, value)| **value != 0.0).map(move |(at, &value)| (column(at), value))
+        self.values()
+            .iter()
+            .enumerate()
+            .filter(|(_, value)| **value != 0.0)
+            .map(move |(at, &value)| (column(at), value))
     }
 
     /// The Euclidean norm.

@@ -61,7 +61,8 @@ impl Matrix {
 
     /// The column of each row's largest value; the first one on a tie.
     pub fn argmax(&self) -> Vec<usize> {
-        let first_largest = |row: &[f32]| (0..row.len()).fold(0, |best, at| if row[at] > row[best] { at } else { best });
+        let first_largest =
+            |row: &[f32]| (0..row.len()).fold(0, |best, at| if row[at] > row[best] { at } else { best });
         (0..self.rows).map(|row| first_largest(self.row(row))).collect()
     }
 }

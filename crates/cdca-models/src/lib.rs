@@ -1,1 +1,44 @@
-//! Graph neural networks and sparse kernels on Burn for cdca.
+//! Graph neural networks on Burn, written once for every backend.
+//!
+//! A [`Trainer`] fits a [`Network`] of one kind of [`Layer`](layers::Layer). A network reads a [`Field`]: only the
+//! part of the graph that the wanted rows depend on. Layers are built from [`ops`], whose kernels are the only code
+//! that names a [`Backend`].
+//!
+//! ```
+//! use cdca_graph::{Seed, Split, SplitPreset};
+//! use cdca_models::{Backend, Context, Trainer, VictimConfig};
+//!
+//! let dataset = cdca_graph::load("demo")?;
+//! let split = Split::draw(&dataset, SplitPreset::Paper, Seed(0))?;
+//! let context = Context::new(Backend::Cpu.open()?.device, Seed(0));
+//!
+//! let gcn = Trainer::gcn(VictimConfig::default())?.fit(&split.training, &context)?;
+//! let predicted = gcn.predict(&dataset.graph)?;
+//! let right = split.clean_test.iter().filter(|&&node| Some(predicted[node]) == dataset.labels[node]).count();
+//! assert!(right * 3 > split.clean_test.len() * 2);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod adam;
+mod backend;
+mod context;
+mod error;
+mod field;
+mod kernels;
+pub mod layers;
+mod network;
+pub mod ops;
+mod sparse;
+mod training;
+mod weights;
+
+pub use adam::Adam;
+pub use backend::{Backend, Opened};
+pub use burn;
+pub use context::{Context, Progress};
+pub use error::{ModelError, SettingError};
+pub use field::{FeatureRows, Field, Hop, Input, Rows, Scaffold};
+pub use network::Network;
+pub use sparse::Sparse;
+pub use training::{Trainer, VICTIMS, VictimConfig, VictimKind};
+pub use weights::{Init, Trainable, Weights};

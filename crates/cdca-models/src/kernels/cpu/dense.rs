@@ -1,0 +1,95 @@
+//! Dense products. Those of a GNN are long and thin, so the long side is cut into tasks even when it is the summed one.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::{View, vectorised};
+use crate::kernels::product_layout;
+use crate::ops::Transposed;
+
+/// Multiply-adds that are worth a task of their own.
+const TASK_COST: usize = 1 << 21;
+/// Thinner slices of the long side cost more in set-up than a thread gains.
+const SHORTEST_SLICE: usize = 64;
+const MOST_TASKS: usize = 32;
+
+pub(super) struct Product<'a> {
+    a: &'a [f32],
+    b: &'a [f32],
+    /// Rows, summed length, columns.
+    sizes: [usize; 3],
+    a_strides: [usize; 2],
+    b_strides: [usize; 2],
+}
+
+impl<'a> Product<'a> {
+    pub fn new(a: View<'a>, b: View<'a>, transposed: Transposed) -> Self {
+        let (sizes, a_strides, b_strides) = product_layout([a.rows, a.width], [b.rows, b.width], transposed);
+        assert!(a.values.len() == sizes[0] * sizes[1] && b.values.len() == sizes[1] * sizes[2]);
+        Self { a: a.values, b: b.values, sizes, a_strides, b_strides }
+    }
+
+    pub fn shape(&self) -> [usize; 2] {
+        [self.sizes[0], self.sizes[2]]
+    }
+
+    /// `out` must hold zeros.
+    pub fn write_to(&self, out: &mut [f32]) {
+        let [rows, inner, columns] = self.sizes;
+        if rows * inner * columns == 0 {
+            return;
+        }
+        let split_sum = inner > 8 * rows;
+        let long = if split_sum { inner } else { rows };
+        let tasks = (rows * inner * columns / TASK_COST).min(long / SHORTEST_SLICE).clamp(1, MOST_TASKS);
+        // An even share for two, four or eight threads.
+        let slice = long.div_ceil(1 << tasks.ilog2());
+        let span = |task: usize| task * slice..long.min((task + 1) * slice);
+        if tasks == 1 {
+            self.block(0..rows, 0..inner, out);
+        } else if split_sum {
+            let mut partial = vec![0.0; long.div_ceil(slice) * out.len()];
+            partial.par_chunks_mut(out.len()).enumerate().for_each(|(task, out)| self.block(0..rows, span(task), out));
+            add_rows(&partial, out);
+        } else {
+            out.par_chunks_mut(slice * columns)
+                .enumerate()
+                .for_each(|(task, out)| self.block(span(task), 0..inner, out));
+        }
+    }
+
+    /// `out = a[rows, inner] · b[inner, ..]`.
+    fn block(&self, rows: Range<usize>, inner: Range<usize>, out: &mut [f32]) {
+        let columns = self.sizes[2];
+        assert!(rows.end <= self.sizes[0] && inner.end <= self.sizes[1] && out.len() == rows.len() * columns);
+        let a = &self.a[rows.start * self.a_strides[0] + inner.start * self.a_strides[1]..];
+        let b = &self.b[inner.start * self.b_strides[0]..];
+        let [[a_row, a_column], [b_row, b_column]] = [self.a_strides, self.b_strides].map(|s| s.map(|s| s as isize));
+        // SAFETY: `new` checked that the operands have the sizes that their strides walk over, and the assertion
+        // above keeps this block inside them and `out`.
+        #[rustfmt::skip]
+        unsafe {
+            gemm::gemm(
+                rows.len(), columns, inner.len(),
+                out.as_mut_ptr(), 1, columns as isize, false,
+                a.as_ptr(), a_column, a_row,
+                b.as_ptr(), b_column, b_row,
+                0.0, 1.0, false, false, false, gemm::Parallelism::None,
+            );
+        };
+    }
+}
+
+/// Adds every row of `rows` to `out`.
+pub(super) fn add_rows(rows: &[f32], out: &mut [f32]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for row in rows.chunks_exact(out.len().max(1)) {
+                out.iter_mut().zip(row).for_each(|(out, value)| *out += value);
+            }
+        },
+    );
+}

@@ -1,0 +1,132 @@
+//! Cross-entropy, and the softmax over the entries of each row of a sparse pattern.
+//!
+//! Rows are short, so each kernel takes its exponentials in one flat pass that vectorises.
+
+use cdca_graph::Csr;
+
+use super::{View, for_rows, vectorised};
+
+/// What one exponential costs, in multiply-adds.
+const EXP_COST: usize = 16;
+
+/// `e^x` for `x` up to 88, with a relative error under 1e-6. Unlike `f32::exp` it vectorises, and it never returns
+/// a denormal: results under 1e-26 are zero.
+#[inline(always)]
+pub(super) fn exp(x: f32) -> f32 {
+    // Adding 1.5 · 2^23 rounds to a whole number and leaves it in the low bits.
+    const ROUND: f32 = 12_582_912.0;
+    const LN_2: [f32; 2] = [0.693_359_4, -2.121_944_4e-4];
+    let rounded = x * std::f32::consts::LOG2_E + ROUND;
+    let power = rounded - ROUND;
+    let r = x - power * LN_2[0] - power * LN_2[1];
+    let series =
+        1.0 + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0))))));
+    let scale = f32::from_bits(rounded.to_bits().wrapping_add(127) << 23);
+    if x < -60.0 { 0.0 } else { series * scale }
+}
+
+#[inline(always)]
+fn exp_all(values: &mut [f32]) {
+    for value in values {
+        *value = exp(*value);
+    }
+}
+
+pub(super) fn cross_entropy(logits: View<'_>, classes: &[f32], out: &mut [f32]) {
+    for_rows(
+        out,
+        1,
+        logits.values.len() * EXP_COST,
+        #[inline(always)]
+        |first, out| {
+            let mut shifted = logits.values[first * logits.width..][..out.len() * logits.width].to_vec();
+            for ((row, out), &class) in shifted.chunks_exact_mut(logits.width).zip(&mut *out).zip(&classes[first..]) {
+                let largest =
+                    row.iter().fold(f32::MIN, |largest, &logit| if logit > largest { logit } else { largest });
+                row.iter_mut().for_each(|logit| *logit -= largest);
+                *out = -row[class as usize];
+            }
+            exp_all(&mut shifted);
+            for (row, out) in shifted.chunks_exact(logits.width).zip(out) {
+                *out += row.iter().sum::<f32>().ln();
+            }
+        },
+    );
+}
+
+pub(super) fn cross_entropy_backward(logits: View<'_>, [grad, classes, losses]: [&[f32]; 3], out: &mut [f32]) {
+    for_rows(
+        out,
+        logits.width,
+        logits.values.len() * EXP_COST,
+        #[inline(always)]
+        |first, out| {
+            for (row, out) in (first..).zip(out.chunks_exact_mut(logits.width)) {
+                let (logits, class) = (logits.row(row), classes[row] as usize);
+                out.iter_mut().zip(logits).for_each(|(out, logit)| *out = logit - logits[class] - losses[row]);
+            }
+            exp_all(out);
+            for (row, out) in (first..).zip(out.chunks_exact_mut(logits.width)) {
+                out[classes[row] as usize] -= 1.0;
+                out.iter_mut().for_each(|out| *out *= grad[row]);
+            }
+        },
+    );
+}
+
+/// For each row of `pattern` and each head, folds over the row's entries and then updates them with the result.
+/// Both closures also get the index of the value.
+#[inline(always)]
+fn fold_then_update(
+    pattern: &Csr,
+    heads: usize,
+    values: &mut [f32],
+    (start, fold): (f32, impl Fn(f32, f32, usize) -> f32),
+    update: impl Fn(f32, f32, usize) -> f32,
+) {
+    let mut folded = vec![start; heads];
+    for span in pattern.offsets().windows(2) {
+        let entries = (span[0] as usize..span[1] as usize).map(|entry| entry * heads);
+        folded.fill(start);
+        for first in entries.clone() {
+            for (head, (folded, &value)) in folded.iter_mut().zip(&values[first..]).enumerate() {
+                *folded = fold(*folded, value, first + head);
+            }
+        }
+        for first in entries {
+            for (head, (&folded, value)) in folded.iter().zip(&mut values[first..]).enumerate() {
+                *value = update(folded, *value, first + head);
+            }
+        }
+    }
+}
+
+pub(super) fn by_row(pattern: &Csr, heads: usize, scores: &mut [f32]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            let largest = (f32::MIN, |largest: f32, score: f32, _| if score > largest { score } else { largest });
+            fold_then_update(pattern, heads, scores, largest, |largest, score, _| score - largest);
+            exp_all(scores);
+            fold_then_update(pattern, heads, scores, (0.0, |sum, value, _| sum + value), |sum, value, _| value / sum);
+        },
+    );
+}
+
+pub(super) fn by_row_backward(pattern: &Csr, output: View<'_>, grad: &mut [f32]) {
+    let mean = (0.0, |mean, grad, at| mean + grad * output.values[at]);
+    fold_then_update(pattern, output.width, grad, mean, |mean, grad, at| output.values[at] * (grad - mean));
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn exp_agrees_with_the_standard_library() {
+        for x in (-6000..8800).map(|hundredths| hundredths as f32 / 100.0) {
+            let error = f64::from(super::exp(x)) / f64::from(x).exp() - 1.0;
+            assert!(error.abs() < 1e-6, "exp({x}) is off by {error}");
+        }
+        assert_eq!(super::exp(f32::NEG_INFINITY), 0.0);
+        assert!(super::exp(f32::NAN).is_nan());
+    }
+}

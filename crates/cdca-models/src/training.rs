@@ -1,0 +1,171 @@
+use std::sync::Arc;
+
+use burn::tensor::Tensor;
+use cdca_graph::TrainingSet;
+use serde::{Deserialize, Serialize};
+
+use crate::adam::READ_BACK_EVERY;
+use crate::layers::{Gat, Gcn, Layer, Sage};
+use crate::ops::{Classes, Dropout, cross_entropy, download};
+use crate::{Adam, Context, Field, ModelError, Network, SettingError, Trainable};
+
+/// The `[victim]` table of a config: the size of a network and how it is trained.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct VictimConfig {
+    /// The kind of layer.
+    pub name: String,
+    /// The number of layers.
+    pub layers: usize,
+    /// The width of each hidden layer.
+    pub hidden: usize,
+    /// GAT's heads, which share that width.
+    pub heads: usize,
+    /// The share of each hidden state that is dropped in training.
+    pub dropout: f64,
+    /// Adam's learning rate.
+    pub learning_rate: f64,
+    /// The L2 penalty.
+    pub weight_decay: f64,
+    /// The number of full-batch steps.
+    pub epochs: usize,
+}
+
+impl Default for VictimConfig {
+    fn default() -> Self {
+        let name = "gcn".into();
+        Self {
+            name,
+            layers: 2,
+            hidden: 32,
+            heads: 8,
+            dropout: 0.5,
+            learning_rate: 0.01,
+            weight_decay: 5e-4,
+            epochs: 200,
+        }
+    }
+}
+
+/// A kind of victim: its name, a line about it, and its layer for a config.
+pub type VictimKind = (&'static str, &'static str, fn(&VictimConfig) -> Result<Arc<dyn Layer>, SettingError>);
+
+/// The built-in victims.
+pub const VICTIMS: [VictimKind; 3] = [
+    ("gcn", "Graph convolutional network", |_| Ok(Arc::new(Gcn))),
+    ("gat", "Graph attention network", |&VictimConfig { hidden, heads, .. }| {
+        let divides = heads > 0 && hidden % heads == 0;
+        SettingError::check(divides, "victim.heads", &format!("a divisor of victim.hidden, {hidden}"), heads)?;
+        Ok(Arc::new(Gat { heads }))
+    }),
+    ("sage", "GraphSAGE with mean aggregation", |_| Ok(Arc::new(Sage))),
+];
+
+/// A validated recipe that trains networks.
+#[derive(Debug, Clone)]
+pub struct Trainer {
+    layer: Arc<dyn Layer>,
+    config: VictimConfig,
+}
+
+impl Trainer {
+    /// Checks the config. Its `name` is not read: `layer` decides the kind.
+    pub fn new(layer: Arc<dyn Layer>, config: VictimConfig) -> Result<Self, SettingError> {
+        SettingError::within("victim.layers", config.layers, 1..=64)?;
+        SettingError::within("victim.hidden", config.hidden, 1..=65_536)?;
+        SettingError::within("victim.dropout", config.dropout, 0.0..=0.99)?;
+        SettingError::positive("victim.learning_rate", config.learning_rate)?;
+        SettingError::non_negative("victim.weight_decay", config.weight_decay)?;
+        SettingError::within("victim.epochs", config.epochs, 1..=1_000_000)?;
+        Ok(Self { layer, config })
+    }
+
+    /// A trainer of GCNs.
+    pub fn gcn(config: VictimConfig) -> Result<Self, SettingError> {
+        Self::new(Arc::new(Gcn), config)
+    }
+
+    /// Its settings.
+    pub fn config(&self) -> &VictimConfig {
+        &self.config
+    }
+
+    /// An untrained network.
+    pub fn init(&self, features: usize, classes: usize, context: &Context) -> Network {
+        let widths = [vec![features], vec![self.config.hidden; self.config.layers - 1], vec![classes]].concat();
+        Network::new(self.layer.clone(), &widths, context)
+    }
+
+    /// Trains a fresh network on the cross-entropy of the labelled nodes, and keeps the weights of the first epoch
+    /// with the best validation accuracy.
+    pub fn fit(&self, set: &TrainingSet, context: &Context) -> Result<Network, ModelError> {
+        let classes = Classes::new(&set.labelled.classes, &context.device);
+        self.fit_with(set, context, |logits| Ok(cross_entropy(logits, &classes).mean()))
+    }
+
+    /// The same with another loss, which gets the logits of the labelled nodes in each epoch.
+    pub fn fit_with(
+        &self,
+        set: &TrainingSet,
+        context: &Context,
+        mut loss: impl FnMut(Tensor<2>) -> Result<Tensor<1>, ModelError>,
+    ) -> Result<Network, ModelError> {
+        let (config, labelled) = (&self.config, set.labelled.nodes.len());
+        for (key, labels) in
+            [("the number of labelled nodes", &set.labelled), ("the number of validation nodes", &set.validation)]
+        {
+            SettingError::check(!labels.nodes.is_empty(), key, "at least 1", 0)?;
+        }
+        let outputs = [&set.labelled.nodes[..], &set.validation.nodes].concat();
+        let field = Field::new(&set.graph, &outputs, config.layers, &context.device);
+        let (training, validation) = (field.narrowed(0..labelled), field.narrowed(labelled..outputs.len()));
+        let truth = Classes::new(&set.validation.classes, &context.device);
+
+        let mut network = self.init(set.graph.features().width(), set.classes, context);
+        let mut adam = Adam::new("node classifier", config.learning_rate, config.weight_decay);
+        let mut rng = context.seed.stream("dropout").rng();
+        let mut best = BestEpoch::default();
+        for epoch in context.steps(config.epochs) {
+            let tracked = network.tracked();
+            let first = tracked.first_layer(&training);
+            // The weights are still those that the last epoch left, so its validation shares this first layer.
+            if epoch > 0 {
+                let shared =
+                    if config.layers > 1 { first.clone().without_autodiff() } else { network.first_layer(&validation) };
+                best.offer(truth.hits(network.logits_from(shared, &validation, || Dropout::NONE)), &network)?;
+            }
+            let logits = tracked.logits_from(first, &training, || Dropout::draw(config.dropout as f32, &mut rng));
+            adam.descend([(&mut network, tracked)], loss(logits)?)?;
+        }
+        adam.check()?;
+        best.offer(truth.hits(network.logits(&validation)), &network)?;
+        best.settle()?;
+        Ok(best.leader.map_or(network, |(_, network)| network))
+    }
+}
+
+/// Finds the first epoch with the most validation hits, reading the counts back in batches.
+#[derive(Default)]
+struct BestEpoch {
+    leader: Option<(f32, Network)>,
+    unread: Vec<(Tensor<2>, Network)>,
+}
+
+impl BestEpoch {
+    fn offer(&mut self, hits: Tensor<2>, network: &Network) -> Result<(), ModelError> {
+        self.unread.push((hits, network.clone()));
+        if self.unread.len() < READ_BACK_EVERY { Ok(()) } else { self.settle() }
+    }
+
+    fn settle(&mut self) -> Result<(), ModelError> {
+        let (hits, networks): (Vec<_>, Vec<_>) = self.unread.drain(..).unzip();
+        if !hits.is_empty() {
+            for (&hits, network) in download(Tensor::cat(hits, 0))?.values().iter().zip(networks) {
+                if self.leader.as_ref().is_none_or(|(most, _)| hits > *most) {
+                    self.leader = Some((hits, network));
+                }
+            }
+        }
+        Ok(())
+    }
+}
