@@ -1,0 +1,52 @@
+use std::sync::Arc;
+
+use cdca_models::{Context, ModelError, SettingError, Trainer};
+use serde::{Deserialize, Serialize};
+
+use crate::range::Range;
+use crate::{Defense, Plan, PruneConfig};
+
+/// The `[defense]` table of a config.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DefenseConfig {
+    /// The defenses to apply, in order, with commas between them.
+    pub name: String,
+    /// The settings of `prune`.
+    pub prune: PruneConfig,
+    /// The settings of `isolate`.
+    pub isolate: PruneConfig,
+}
+
+impl Default for DefenseConfig {
+    fn default() -> Self {
+        Self { name: "none".into(), prune: PruneConfig::default(), isolate: PruneConfig::default() }
+    }
+}
+
+impl DefenseConfig {
+    /// The links of the chain in `name`.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.name.split(',').map(str::trim)
+    }
+}
+
+/// A kind of defense: its name, a line about it, and a constructor that checks its settings.
+pub type DefenseKind = (&'static str, &'static str, fn(&DefenseConfig) -> Result<Arc<dyn Defense>, SettingError>);
+
+/// The built-in defenses.
+pub const DEFENSES: [DefenseKind; 4] = [
+    ("none", "No defense", |_| Ok(Arc::new(Undefended))),
+    ("prune", "Deletes the edges between the least similar nodes", |config| config.prune.prune()),
+    ("isolate", "Prune, and drops the labels at both ends of each deleted edge", |config| config.isolate.isolate()),
+    ("range", "Isolates nodes whose features no real node could have", |_| Ok(Arc::new(Range))),
+];
+
+#[derive(Debug)]
+struct Undefended;
+
+impl Defense for Undefended {
+    fn apply(&self, _: &mut Plan, _: &Trainer, _: &Context) -> Result<(), ModelError> {
+        Ok(())
+    }
+}

@@ -1,0 +1,25 @@
+use cdca_graph::{FeatureDomain, Graph};
+use cdca_models::{Context, ModelError, Trainer};
+
+use crate::plan::isolated;
+use crate::{Defense, Plan};
+
+/// Isolates every node whose features no real node could have, in training and at inference, and drops its label.
+#[derive(Debug)]
+pub(crate) struct Range;
+
+/// The nodes whose rows lie outside `domain`.
+fn impossible(graph: &Graph, domain: &FeatureDomain) -> Vec<usize> {
+    (0..graph.nodes()).filter(|&node| !domain.contains(graph.features().row(node))).collect()
+}
+
+impl Defense for Range {
+    fn apply(&self, plan: &mut Plan, _: &Trainer, _: &Context) -> Result<(), ModelError> {
+        let domain = plan.set.domain.clone();
+        let nodes = impossible(&plan.set.graph, &domain);
+        plan.isolate(&nodes);
+        plan.drop_labels(&nodes);
+        plan.filter_at_inference(move |graph| isolated(graph, &impossible(graph, &domain)));
+        Ok(())
+    }
+}
