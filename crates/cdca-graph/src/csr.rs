@@ -27,6 +27,14 @@ impl Csr {
         matrix
     }
 
+    /// Takes over SciPy's `indptr`, `indices` and `data`, if they fit together.
+    pub(crate) fn from_parts(width: usize, offsets: Vec<u32>, columns: Vec<u32>, values: Vec<f32>) -> Option<Self> {
+        let spans_all = offsets.first() == Some(&0) && offsets.last().map(|&end| end as usize) == Some(columns.len());
+        let in_range = columns.iter().all(|&column| (column as usize) < width);
+        let fits = spans_all && in_range && offsets.is_sorted() && columns.len() == values.len();
+        fits.then_some(Self { width, offsets, columns, values })
+    }
+
     /// Appends a row of `(column, value)` entries.
     ///
     /// # Panics

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use crate::{Csr, Matrix};
 
 /// Rows with a smaller share of non-zeros than this multiply faster in sparse form.
-const SPARSE_BELOW: f64 = 0.3;
+pub(crate) const SPARSE_BELOW: f64 = 0.3;
 
 /// One feature row per node.
 ///
