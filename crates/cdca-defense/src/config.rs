@@ -4,11 +4,11 @@ use cdca_models::{Context, ModelError, SettingError, Trainer};
 use serde::{Deserialize, Serialize};
 
 use crate::range::Range;
-use crate::{Defense, Plan, PruneConfig};
+use crate::{Defense, OdConfig, OdMlpConfig, Plan, PruneConfig};
 
 /// The `[defense]` table of a config.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct DefenseConfig {
     /// The defenses to apply, in order, with commas between them.
     pub name: String,
@@ -16,11 +16,15 @@ pub struct DefenseConfig {
     pub prune: PruneConfig,
     /// The settings of `isolate`.
     pub isolate: PruneConfig,
+    /// The settings of `od`.
+    pub od: OdConfig,
+    /// The settings of `od-mlp`.
+    pub od_mlp: OdMlpConfig,
 }
 
 impl Default for DefenseConfig {
     fn default() -> Self {
-        Self { name: "none".into(), prune: PruneConfig::default(), isolate: PruneConfig::default() }
+        Self { name: "none".into(), prune: PruneConfig::default(), isolate: PruneConfig::default(), od: OdConfig::default(), od_mlp: OdMlpConfig::default() }
     }
 }
 
@@ -35,10 +39,12 @@ impl DefenseConfig {
 pub type DefenseKind = (&'static str, &'static str, fn(&DefenseConfig) -> Result<Arc<dyn Defense>, SettingError>);
 
 /// The built-in defenses.
-pub const DEFENSES: [DefenseKind; 4] = [
+pub const DEFENSES: [DefenseKind; 6] = [
     ("none", "No defense", |_| Ok(Arc::new(Undefended))),
     ("prune", "Deletes the edges between the least similar nodes", |config| config.prune.prune()),
     ("isolate", "Prune, and drops the labels at both ends of each deleted edge", |config| config.isolate.isolate()),
+    ("od", "Isolates the nodes that DOMINANT, a graph autoencoder, finds oddest", |config| config.od.build()),
+    ("od-mlp", "The same with the feature autoencoder of DPGBA and SPEAR", |config| config.od_mlp.build()),
     ("range", "Isolates nodes whose features no real node could have", |_| Ok(Arc::new(Range))),
 ];
 

@@ -32,11 +32,16 @@
 
 mod config;
 mod defended;
+mod outliers;
 mod plan;
 mod prune;
 mod range;
+mod statistics;
+#[cfg(test)]
+mod testing;
 
 pub use config::{DEFENSES, DefenseConfig, DefenseKind};
 pub use defended::{Defended, defend};
+pub use outliers::{OdConfig, OdMlpConfig};
 pub use plan::{Defense, Plan};
 pub use prune::{PruneConfig, Threshold};
