@@ -24,7 +24,13 @@ pub struct DefenseConfig {
 
 impl Default for DefenseConfig {
     fn default() -> Self {
-        Self { name: "none".into(), prune: PruneConfig::default(), isolate: PruneConfig::default(), od: OdConfig::default(), od_mlp: OdMlpConfig::default() }
+        Self {
+            name: "none".into(),
+            prune: PruneConfig::default(),
+            isolate: PruneConfig::default(),
+            od: OdConfig::default(),
+            od_mlp: OdMlpConfig::default(),
+        }
     }
 }
 

@@ -35,7 +35,7 @@ pub struct OdMlpConfig {
 
 impl Default for OdMlpConfig {
     fn default() -> Self {
-        Self { share: 0.03, hidden: 128, batch: 128, epochs: 100, learning_rate: 1e-3 }
+        Self { share: 0.03, hidden: 256, batch: 64, epochs: 100, learning_rate: 1e-3 }
     }
 }
 
