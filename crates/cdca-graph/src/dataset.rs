@@ -108,6 +108,10 @@ impl Dataset {
         for name in self.class_names.iter().chain(self.node_names.iter().flatten()) {
             list(&mut name.bytes().map(usize::from));
         }
-        hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+        hexadecimal(&hash.finalize())
     }
+}
+
+pub(crate) fn hexadecimal(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -3,6 +3,8 @@
 //! A [`Dataset`] is a [`Graph`] with labels and names. A [`Split`] cuts the [`TrainingSet`] out of it, which is all
 //! that an attack or a defense gets to see. An attack answers with an [`Overlay`].
 //!
+//! [`load`] gives the data set of a name or a path, and a [`Loader`] says where names are looked for.
+//!
 //! ```
 //! use cdca_graph::{Adjacency, Graph, Matrix, Overlay, rings};
 //!
@@ -16,17 +18,19 @@
 //! ```
 
 mod adjacency;
+mod cell;
 mod csr;
 mod dataset;
 mod domain;
 mod error;
 mod features;
+mod from_petgraph;
 mod graph;
 pub mod limits;
 mod load_error;
-mod loader;
 mod matrix;
 pub mod memory;
+mod named;
 mod read;
 mod rings;
 mod seed;
@@ -36,6 +40,7 @@ mod training_set;
 mod write;
 
 pub use adjacency::Adjacency;
+pub use cell::escape_cell;
 pub use csr::Csr;
 pub use dataset::{Dataset, GivenSplit};
 pub use domain::FeatureDomain;
@@ -43,11 +48,11 @@ pub use error::GraphError;
 pub use features::{Features, Row};
 pub use graph::{Graph, Overlay};
 pub use load_error::LoadError;
-pub use loader::load;
 pub use matrix::Matrix;
-pub use read::SYNTHETIC_MARKER;
+pub use named::{CATALOGUE, DownloadProgress, Loader, NamedSet, Patience, Presence, load};
+pub use read::{SYNTHETIC_MARKER, read_predictions};
 pub use rings::rings;
 pub use seed::{Rng, Seed};
 pub use split::{Split, SplitPreset};
 pub use training_set::{Labels, TrainingSet};
-pub use write::write_atomic;
+pub use write::{write_atomic, write_csv_folder, write_npz};

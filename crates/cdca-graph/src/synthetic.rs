@@ -39,7 +39,7 @@ pub struct Citation {
 
 impl Default for Citation {
     fn default() -> Self {
-        Self { nodes: 1500, features: 300, classes: 5, mean_degree: 4.0, homophily: 0.8, words: 16, topic_share: 0.24 }
+        Self { nodes: 1500, features: 300, classes: 5, mean_degree: 4.0, homophily: 0.8, words: 16, topic_share: 0.17 }
     }
 }
 

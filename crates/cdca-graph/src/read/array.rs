@@ -70,10 +70,6 @@ impl<R: Read> Array<R> {
         matches!(self.dtype.type_char(), TypeChar::UnicodeStr | TypeChar::ByteStr)
     }
 
-    pub fn is_float(&self) -> bool {
-        self.dtype.type_char() == TypeChar::Float
-    }
-
     /// The numbers of rows and columns.
     pub fn sides(&self) -> Result<(usize, usize), Fault> {
         ensure!(self.shape.len() == 2, "has shape {:?}, but must be a matrix", self.shape);

@@ -1,7 +1,10 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use unicode_normalization::UnicodeNormalization;
+
+use crate::cell::{MAY_BE_MISSING, MISSING, is_among, unescape_cell};
 use crate::limits;
-use crate::read::{Fault, ensure};
+use crate::read::{Fault, ensure, shown};
 
 /// Each node's class, and the names of the classes.
 pub(super) struct Classes {
@@ -30,6 +33,81 @@ impl Classes {
         let labels = numbers.into_iter().map(|number| all.binary_search(&number?).ok()).collect();
         Ok(Self { labels, names: all.iter().map(usize::to_string).collect(), notes })
     }
+
+    /// Classes from each node's label as text.
+    pub fn from_names(names: Vec<String>) -> Result<Self, Fault> {
+        let mut labels = TextLabels::default();
+        names.iter().try_for_each(|name| labels.push(name, None))?;
+        labels.finish()
+    }
+}
+
+/// Collects labels as people write them.
+#[derive(Default)]
+pub(super) struct TextLabels {
+    /// Each spelling, with its place in the order of appearance and its first line.
+    spellings: BTreeMap<String, (usize, Option<u64>)>,
+    nodes: Vec<usize>,
+}
+
+impl TextLabels {
+    pub fn push(&mut self, label: &str, line: Option<u64>) -> Result<(), Fault> {
+        if !self.spellings.contains_key(label) {
+            let place = limits::CLASSES.check(self.spellings.len())?;
+            self.spellings.insert(label.to_owned(), (place, line));
+        }
+        self.nodes.push(self.spellings[label].0);
+        Ok(())
+    }
+
+    /// Whole numbers are [`Classes::numbered`]. Names are sorted, so the order of the rows does not number them.
+    pub fn finish(self) -> Result<Classes, Fault> {
+        let present = || self.spellings.iter().filter(|(text, _)| !is_among(text, MISSING));
+        let certain = present().filter(|(text, _)| !is_among(text, MAY_BE_MISSING));
+        let numbers: Option<Vec<_>> = certain.map(|(text, (place, _))| Some((*place, whole_number(text)?))).collect();
+        let mut class_at = vec![None; self.spellings.len()];
+        let of_nodes = |class_at: Vec<Option<usize>>| self.nodes.iter().map(|&place| class_at[place]).collect();
+
+        // -1 and 1 alone are two classes, not one class and a gap.
+        let are_signs = |numbers: &[(usize, i64)]| numbers.iter().all(|(_, number)| number.abs() == 1);
+        if let Some(numbers) = numbers.as_ref().filter(|numbers| numbers.len() < 2 || !are_signs(numbers)) {
+            numbers.iter().for_each(|&(place, number)| class_at[place] = number.try_into().ok());
+            return Classes::numbered(of_nodes(class_at));
+        }
+        if let Some((text, &(_, line))) = present().find(|(text, _)| is_among(text, MAY_BE_MISSING)) {
+            let problem = format!("the label {text:?} may be a class or a gap: write '{text} or leave the cell empty");
+            return Err(Fault::Invalid { line, problem });
+        }
+        let names = Vec::from_iter(BTreeSet::from_iter(present().map(|(text, _)| unescape_cell(text).to_owned())));
+        for (text, &(place, _)) in present() {
+            class_at[place] = names.binary_search_by(|name| name.as_str().cmp(unescape_cell(text))).ok();
+        }
+        let mut looks = BTreeMap::new();
+        for (text, &(_, line)) in present() {
+            if let Some((twin, twin_line)) = looks.insert(look_of(unescape_cell(text)), (text, line))
+                && unescape_cell(twin) != unescape_cell(text)
+            {
+                let (text, twin) = (shown(text), shown(twin));
+                let problem =
+                    format!("the labels {twin} and {text} look like one class: spell them alike, or rename one");
+                return Err(Fault::Invalid { line: line.max(twin_line), problem });
+            }
+        }
+        Ok(Classes { labels: of_nodes(class_at), names, notes: Vec::new() })
+    }
+}
+
+/// What is left of a name without its case, Unicode form, spacing and closing full stop.
+fn look_of(name: &str) -> String {
+    let visible = name.trim_end_matches('.').nfkc().filter(|letter| !letter.is_whitespace() && !letter.is_control());
+    visible.flat_map(char::to_lowercase).collect()
+}
+
+/// Reads `3`, and also `3.0`, which is how a table with gaps often comes out. `03` is a name.
+pub(super) fn whole_number(text: &str) -> Option<i64> {
+    let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
+    let number = whole.parse::<i64>().ok().filter(|number| number.to_string() == whole);
+    number.filter(|_| matches!(fraction, "" | "0" | "00"))
 }
 
 /// A label from a numeric file, where a negative number or NaN stands for none.

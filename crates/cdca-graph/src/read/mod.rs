@@ -2,19 +2,29 @@
 
 mod array;
 mod classes;
+mod csv_folder;
+mod decimals;
 mod fault;
 mod feature_rows;
+mod linqs;
+mod node_rows;
+mod npz;
 mod number_file;
 mod ogb;
 mod parts;
 mod pickle;
 mod planetoid;
+mod predictions;
+mod table;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 pub(crate) use fault::{Fault, ensure, fault, parse_file, shown};
+pub use predictions::read_predictions;
 
+use crate::write::folder_of;
 use crate::{Dataset, LoadError};
 
 /// A file with this name, beside a data set's files, marks it as generated.
@@ -23,39 +33,64 @@ pub const SYNTHETIC_MARKER: &str = "SYNTHETIC";
 const STAND_IN: &str = "arxiv-standin";
 
 /// A data set in a folder.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Layout {
+    Csv,
+    /// With the name that its two files share.
+    Linqs(String),
     Ogb,
     /// With the `ind.NAME` that its files start with.
     Planetoid(String),
+    /// With the file's name.
+    Npz(String),
 }
 
 impl Layout {
-    /// The layout that a file of this name is the mark of.
-    fn marked_by(file: &str) -> Option<Self> {
-        match file.rsplit_once('.')? {
-            ("edge", "csv") | ("edge.csv", "gz") => Some(Self::Ogb),
-            (stem, "graph") if stem.starts_with("ind.") => Some(Self::Planetoid(stem.to_owned())),
+    /// The layout that a file of this name belongs to.
+    fn of(file: &str) -> Option<Self> {
+        let (stem, extension) = file.rsplit_once('.')?;
+        match (&*stem.to_lowercase(), &*extension.to_lowercase()) {
+            ("nodes" | "edges", "csv") => Some(Self::Csv),
+            (_, "content" | "cites") => Some(Self::Linqs(stem.to_owned())),
+            ("edge" | "node-feat", "csv") | ("edge.csv" | "node-feat.csv", "gz") => Some(Self::Ogb),
+            (_, "graph" | "allx") if stem.starts_with("ind.") => Some(Self::Planetoid(stem.to_owned())),
+            (_, "npz") => Some(Self::Npz(file.to_owned())),
             _ => None,
         }
     }
 
     fn read(&self, folder: &Path) -> Result<Dataset, LoadError> {
         let parts = match self {
+            Self::Csv => csv_folder::read(folder),
+            Self::Linqs(stem) => linqs::read(folder, stem),
             Self::Ogb => ogb::read(folder),
             Self::Planetoid(stem) => planetoid::read(folder, stem),
+            Self::Npz(file) => return parse_file(&folder.join(file), npz::read),
         }?;
-        let dataset = parse_file(folder, |_| parts.assemble())?;
-        Ok(Dataset { synthetic: is_marked_synthetic(folder), ..dataset })
+        parse_file(folder, |_| parts.assemble())
     }
 }
 
-/// Reads the data set at `path`, and names it after the path's last part.
+/// Reads the data set in a folder, or the one that a file belongs to. It is named after its npz file or its folder.
 pub(crate) fn read_path(path: &Path) -> Result<Dataset, LoadError> {
-    let full = parse_file(path, |path| Ok(path.canonicalize()?))?;
-    let (folder, layout) = parse_file(path, find_layout)?;
+    let (folder, layout) =
+        parse_file(path, |path| if path.is_dir() { find_layout(path) } else { layout_around(path) })?;
     let dataset = layout.read(&folder)?;
-    let named = if full.ends_with("raw") { full.parent().unwrap_or(&full) } else { &full };
-    Ok(Dataset { name: named.file_name().unwrap_or_default().to_string_lossy().into_owned(), ..dataset })
+    let name = match layout {
+        Layout::Npz(file) => file,
+        _ => {
+            let full = parse_file(&folder, |folder| Ok(folder.canonicalize()?))?;
+            full.iter().rfind(|&name| name != "raw").unwrap_or_default().to_string_lossy().into_owned()
+        }
+    };
+    let synthetic = dataset.synthetic || is_marked_synthetic(&folder) || is_marked_synthetic(path);
+    Ok(Dataset { name, synthetic, ..dataset })
+}
+
+fn layout_around(file: &Path) -> Result<(PathBuf, Layout), Fault> {
+    ensure!(fs::metadata(file)?.is_file(), "is neither a file nor a folder");
+    let layout = file.file_name().and_then(|name| Layout::of(name.to_str()?));
+    Ok((folder_of(file).to_owned(), layout.ok_or_else(|| fault!("is not a known kind of file: expected {FORMATS}"))?))
 }
 
 /// Whether the files in `folder` were generated.
@@ -70,18 +105,17 @@ pub(crate) fn is_marked_synthetic(folder: &Path) -> bool {
 fn find_layout(path: &Path) -> Result<(PathBuf, Layout), Fault> {
     let below = entries(path)?.into_iter().map(|name| path.join(name).join("raw")).collect();
     for folders in [vec![path.to_owned()], vec![path.join("raw")], below] {
-        let mut found = Vec::new();
+        let mut found = BTreeMap::new();
         for folder in folders {
             for file in entries(&folder).unwrap_or_default() {
-                found.extend(Layout::marked_by(&file).map(|layout| (folder.join(&file), folder.clone(), layout)));
+                found.extend(Layout::of(&file).map(|layout| ((folder.clone(), layout), folder.join(&file))));
             }
         }
-        if let [(first, ..), (second, ..), ..] = &found[..] {
-            let (first, second) = (first.display(), second.display());
+        if let [first, second, ..] = Vec::from_iter(found.values().map(|file| file.display()))[..].as_ref() {
             return Err(fault!("holds several data sets: give the path of one file, such as {first} or {second}"));
         }
-        if let Some((_, folder, layout)) = found.pop() {
-            return Ok((folder, layout));
+        if let Some((found, _)) = found.pop_first() {
+            return Ok(found);
         }
     }
     Err(fault!("holds no data set: expected {FORMATS}"))

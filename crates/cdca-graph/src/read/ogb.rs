@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::read::classes::{Classes, class_number};
 use crate::read::feature_rows::FeatureRows;
 use crate::read::number_file::NumberFile;
-use crate::read::parts::Parts;
+use crate::read::parts::{Parts, SplitParts};
 use crate::read::{Fault, ensure, entries, fault, parse_file};
 use crate::{Features, LoadError, limits};
 
@@ -55,7 +55,7 @@ fn classes(file: NumberFile, nodes: usize) -> Result<Classes, Fault> {
 }
 
 /// The split in `split/KIND` beside `raw`, with a note that names it.
-fn split(raw: &Path, nodes: usize) -> Result<Option<([Vec<usize>; 3], String)>, LoadError> {
+fn split(raw: &Path, nodes: usize) -> Result<Option<(SplitParts, String)>, LoadError> {
     let root = raw.join("../split");
     let kinds = entries(&root).unwrap_or_default();
     let Some(kind) = kinds.iter().find(|kind| table(&root.join(kind), "train").exists()) else { return Ok(None) };

@@ -1,7 +1,10 @@
 use crate::memory::ensure_fits;
 use crate::read::classes::Classes;
-use crate::read::{Fault, ensure};
+use crate::read::{Fault, ensure, shown};
 use crate::{Adjacency, Dataset, Features, GivenSplit, Graph, limits};
+
+/// The training, validation and test nodes.
+pub(super) type SplitParts = [Vec<usize>; 3];
 
 /// What a reader found, to be checked and joined in one way for all formats.
 pub(super) struct Parts {
@@ -10,8 +13,7 @@ pub(super) struct Parts {
     pub ends: Vec<u32>,
     pub classes: Classes,
     pub node_names: Option<Vec<String>>,
-    /// The training, validation and test nodes.
-    pub split: Option<[Vec<usize>; 3]>,
+    pub split: Option<SplitParts>,
     pub notes: Vec<String>,
 }
 
@@ -46,8 +48,11 @@ impl Parts {
         };
         let node_names = node_names.filter(|names| !are_numbers(names));
         let plain = Dataset::new("", Graph::new(adjacency, features)?, classes.labels, classes.names)?;
-        let dataset = Dataset { node_names, split, notes, ..plain };
+        let mut dataset = Dataset { node_names, split, notes, ..plain };
         dataset.check()?;
+        // Often a label that is misspelt.
+        let lone = dataset.class_sizes().into_iter().zip(&dataset.class_names).filter(|class| class.0 == 1);
+        dataset.notes.extend(lone.take(20).map(|(_, name)| format!("Class {} has only one node.", shown(name))));
         Ok(dataset)
     }
 }

@@ -12,7 +12,7 @@ pub fn write_atomic(
 ) -> io::Result<()> {
     let path = path.as_ref();
     let replace = || {
-        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let folder = folder_of(path);
         fs::create_dir_all(folder)?;
         // Opened here, because `tempfile` would make the file private to its owner.
         let temporary = tempfile::Builder::new().prefix(".").suffix(".tmp").make_in(folder, |at| File::create_new(at));
@@ -24,6 +24,11 @@ pub fn write_atomic(
     };
     replace()
         .map_err(|error: io::Error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display())))
+}
+
+/// The folder that holds `file`, which for a bare name is the current one.
+pub(crate) fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
 }
 
 #[cfg(test)]

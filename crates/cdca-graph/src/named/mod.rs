@@ -1,0 +1,11 @@
+//! Data sets that go by a name: which there are, where they are looked for, and how they are downloaded.
+
+mod catalogue;
+mod download;
+mod loader;
+#[cfg(test)]
+mod tests;
+
+pub use catalogue::{CATALOGUE, NamedSet};
+pub use download::{DownloadProgress, Patience};
+pub use loader::{Loader, Presence, load};

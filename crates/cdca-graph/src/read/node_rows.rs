@@ -1,0 +1,91 @@
+//! What the text formats share: nodes that come one to a line, with ids by which the edges name them.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use crate::cell::unescape_cell;
+use crate::limits;
+use crate::memory::{ensure_fits, grow};
+use crate::read::classes::TextLabels;
+use crate::read::decimals::Decimals;
+use crate::read::feature_rows::FeatureRows;
+use crate::read::parts::Parts;
+use crate::read::table::Cells;
+use crate::read::{Fault, ensure, fault, shown};
+
+/// About what the id, the label and their tables take for one node.
+const BYTES_A_NODE: u64 = 160;
+
+/// Where a line keeps what.
+pub(super) struct Columns {
+    pub id: usize,
+    pub label: usize,
+    /// With the name by which a message calls each.
+    pub features: Vec<(usize, String)>,
+}
+
+/// Nodes as they are read.
+pub(super) struct NodeRows {
+    columns: Columns,
+    ids: Ids,
+    labels: TextLabels,
+    features: FeatureRows,
+    decimals: Decimals,
+    row: Vec<f32>,
+}
+
+/// The number and the line of each id.
+pub(super) struct Ids(HashMap<String, (u32, u64)>);
+
+impl NodeRows {
+    pub fn new(columns: Columns, separator: u8) -> Result<Self, Fault> {
+        let (features, decimals) = (FeatureRows::new(columns.features.len(), 0)?, Decimals::new(separator));
+        Ok(Self { columns, ids: Ids(HashMap::new()), labels: TextLabels::default(), features, decimals, row: vec![] })
+    }
+
+    /// Adds a node, and returns its number.
+    pub fn push(&mut self, cells: &Cells) -> Result<usize, Fault> {
+        let (id, node) = (cells.get(self.columns.id), self.ids.0.len());
+        ensure!(!id.is_empty(), "the id is empty");
+        if limits::NODES.check(node + 1)?.is_power_of_two() {
+            ensure_fits(BYTES_A_NODE * node as u64, "the list of nodes")?;
+        }
+        match self.ids.0.entry(unescape_cell(id).to_owned()) {
+            Entry::Occupied(first) => return Err(fault!("the id {} is in line {} too", shown(id), first.get().1)),
+            Entry::Vacant(place) => place.insert((node as u32, cells.line)),
+        };
+        self.row.clear();
+        for (column, name) in &self.columns.features {
+            let value = self.decimals.parse(cells.get(*column), cells.line);
+            self.row.push(value.map_err(|fault| fault.within(&format!("column {name}")))?);
+        }
+        self.features.extend(&self.row)?;
+        self.labels.push(cells.get(self.columns.label), Some(cells.line))?;
+        Ok(node)
+    }
+
+    /// A graph that has no edges yet, and the ids to find their ends by.
+    pub fn finish(self) -> Result<(Parts, Ids), Fault> {
+        ensure!(!self.ids.0.is_empty(), "has no nodes");
+        self.decimals.finish()?;
+        let mut names = vec![String::new(); self.ids.0.len()];
+        self.ids.0.iter().for_each(|(id, &(node, _))| names[node as usize].clone_from(id));
+        let (features, classes) = (self.features.finish()?, self.labels.finish()?);
+        Ok((Parts { features, ends: vec![], classes, node_names: Some(names), split: None, notes: vec![] }, self.ids))
+    }
+}
+
+impl Ids {
+    /// Appends the edge between two ids to `ends`, or returns the id that no node has.
+    pub fn join<'a>(&self, ids: [&'a str; 2], ends: &mut Vec<u32>) -> Result<Option<&'a str>, Fault> {
+        match ids.map(|id| self.0.get(unescape_cell(id)).map(|found| found.0).ok_or(id)) {
+            [Ok(a), Ok(b)] => {
+                limits::EDGES.check(ends.len() / 2 + 1)?;
+                grow(ends, 2, 0, "the list of edges")?;
+                ends.extend([a, b]);
+                Ok(None)
+            }
+            [Err(unknown), _] | [_, Err(unknown)] => Ok(Some(unknown)),
+        }
+    }
+}
