@@ -22,7 +22,8 @@ pub enum GraphError {
 }
 
 impl GraphError {
-    pub(crate) fn expect_count(what: &'static str, expected: usize, found: usize) -> Result<(), Self> {
+    /// An error unless the two counts of `what` agree.
+    pub fn expect_count(what: &'static str, expected: usize, found: usize) -> Result<(), Self> {
         if expected == found { Ok(()) } else { Err(Self::Count { what, expected, found }) }
     }
 

@@ -53,6 +53,13 @@ impl<'a> Row<'a> {
         self.values().iter().map(|value| value * value).sum::<f32>().sqrt()
     }
 
+    /// The mean Euclidean norm of `rows`, which is NaN if there are none.
+    pub fn mean_norm(rows: impl IntoIterator<Item = Self>) -> f32 {
+        let (sum, count) =
+            rows.into_iter().fold((0.0, 0.0), |(sum, count), row| (sum + f64::from(row.norm()), count + 1.0));
+        (sum / count) as f32
+    }
+
     /// The dot product.
     pub fn dot(self, other: Row<'_>) -> f32 {
         match (self, other) {

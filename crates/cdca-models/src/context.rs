@@ -3,6 +3,8 @@ use std::sync::Arc;
 use burn::tensor::Device;
 use cdca_graph::Seed;
 
+use crate::Memo;
+
 /// Hears `(stage, steps done, steps in all)` from every training loop, on whichever thread runs it.
 pub type Progress = Arc<dyn Fn(&str, usize, usize) + Send + Sync>;
 
@@ -13,6 +15,8 @@ pub struct Context {
     pub device: Device,
     /// The root of every random draw.
     pub seed: Seed,
+    /// Where results are shared, if this context is only ever used with one training set.
+    pub memo: Option<Memo>,
     stage: String,
     progress: Option<Progress>,
 }
@@ -20,7 +24,7 @@ pub struct Context {
 impl Context {
     /// A context that reports no progress.
     pub fn new(device: Device, seed: Seed) -> Self {
-        Self { device, seed, stage: String::new(), progress: None }
+        Self { device, seed, memo: None, stage: String::new(), progress: None }
     }
 
     /// This context, reporting to `progress`.
@@ -30,7 +34,12 @@ impl Context {
 
     /// The context of a named stage, which has a random stream of its own.
     pub fn stage(&self, name: &str) -> Self {
-        Self { seed: self.seed.stream(name), stage: name.into(), ..self.clone() }
+        Self { seed: self.seed.stream(name), ..self.renamed(name) }
+    }
+
+    /// The same random stream under another name in progress reports.
+    pub fn renamed(&self, name: &str) -> Self {
+        Self { stage: name.into(), ..self.clone() }
     }
 
     /// Counts `0..total`, and reports each step as it is finished.

@@ -20,12 +20,15 @@
 //! ```
 
 mod adam;
+mod autoencoder;
 mod backend;
 mod context;
 mod error;
 mod field;
 mod kernels;
 pub mod layers;
+mod memo;
+mod mlp;
 mod network;
 pub mod ops;
 mod sparse;
@@ -33,11 +36,14 @@ mod training;
 mod weights;
 
 pub use adam::Adam;
+pub use autoencoder::Autoencoder;
 pub use backend::{Backend, Opened};
 pub use burn;
 pub use context::{Context, Progress};
 pub use error::{ModelError, SettingError};
 pub use field::{FeatureRows, Field, Hop, Input, Rows, Scaffold};
+pub use memo::Memo;
+pub use mlp::Mlp;
 pub use network::Network;
 pub use sparse::Sparse;
 pub use training::{Trainer, VICTIMS, VictimConfig, VictimKind};

@@ -92,12 +92,14 @@ impl Network {
         self.logits_from(self.first_layer(field), field, || Dropout::NONE)
     }
 
+    /// An error unless `graph` has as many features as the first layer reads.
+    pub fn expect_features_of(&self, graph: &Graph) -> Result<(), GraphError> {
+        GraphError::expect_count("features for this model", self.widths[0], graph.features().width())
+    }
+
     /// The field of every node of `graph`.
     pub fn whole_field(&self, graph: &Graph) -> Result<Field, ModelError> {
-        let (expected, found) = (self.widths[0], graph.features().width());
-        if expected != found {
-            return Err(GraphError::Count { what: "features for this model", expected, found }.into());
-        }
+        self.expect_features_of(graph)?;
         Ok(Field::new(graph, &Vec::from_iter(0..graph.nodes()), self.depth(), &self.device()))
     }
 

@@ -92,6 +92,14 @@ impl Weights {
         }
     }
 
+    /// [`Weights::load_safetensors`] for several models that were saved as one.
+    pub fn load_parts(parts: Vec<&mut Weights>, file: &[u8]) -> Result<(), ModelError> {
+        let mut whole: Self = parts.iter().map(|part| &**part).collect();
+        whole.load_safetensors(file)?;
+        parts.into_iter().flat_map(|part| &mut part.tensors).zip(whole.tensors).for_each(|(old, new)| *old = new);
+        Ok(())
+    }
+
     /// Replaces every matrix by its namesake in a safetensors file, which must hold exactly these names and shapes.
     pub fn load_safetensors(&mut self, file: &[u8]) -> Result<(), ModelError> {
         Self::metadata(file)?;
@@ -110,6 +118,15 @@ impl Weights {
         };
         self.tensors = self.names.iter().zip(&self.tensors).map(load).collect::<Result<_, _>>()?;
         Ok(())
+    }
+}
+
+/// The matrices of several models in one, for one file.
+impl<'a> FromIterator<&'a Weights> for Weights {
+    fn from_iter<I: IntoIterator<Item = &'a Weights>>(parts: I) -> Self {
+        let named = parts.into_iter().flat_map(|part| part.names.iter().cloned().zip(part.tensors.iter().cloned()));
+        let (names, tensors) = named.unzip();
+        Self { names, tensors }
     }
 }
 

@@ -1,0 +1,55 @@
+use burn::tensor::activation::sigmoid;
+use cdca_graph::Features;
+use rand::seq::index::sample;
+
+use crate::ops::{download, row_dots, upload};
+use crate::{Adam, Context, FeatureRows, Mlp, ModelError};
+
+/// The feature autoencoder of DPGBA's and SPEAR's code, which both an attack and a defense use.
+///
+/// Its widths are `d → 2d/3 → d/3 → 2d/3 → d`, with ReLUs and a last sigmoid. The defaults depart from that code in
+/// two ways: the widths are capped, and a step reads a sample of the rows.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Autoencoder {
+    /// The cap on the two wide layers; the code is half as wide.
+    pub hidden: usize,
+    /// The number of rows that a step reads, at least 1.
+    pub batch: usize,
+    /// The number of steps.
+    pub epochs: usize,
+    /// Adam's learning rate.
+    pub learning_rate: f64,
+}
+
+impl Default for Autoencoder {
+    fn default() -> Self {
+        Self { hidden: 256, batch: 64, epochs: 100, learning_rate: 1e-3 }
+    }
+}
+
+impl Autoencoder {
+    /// Fits an autoencoder to `features`, and returns its mean squared error on each row.
+    pub fn errors(self, features: &Features, context: &Context) -> Result<Vec<f32>, ModelError> {
+        let (width, wide) = (features.width(), (2 * features.width() / 3).min(self.hidden));
+        let widths = [width, wide, wide / 2, wide, width].map(|width| width.max(1));
+        let mut mlp = Mlp::new(&widths, &mut context.seed.stream("weights").rng(), &context.device);
+        let errors = |mlp: &Mlp, nodes: &[usize]| {
+            let decoded = sigmoid(mlp.forward(&FeatureRows::new(features, nodes, &context.device)));
+            let error = decoded - upload(features.to_matrix(nodes), &context.device);
+            row_dots(error.clone(), error) / width as f32
+        };
+
+        let mut adam = Adam::new("feature autoencoder", self.learning_rate, 0.0);
+        let mut rng = context.seed.stream("batches").rng();
+        for _ in context.steps(self.epochs) {
+            let batch = sample(&mut rng, features.nodes(), self.batch.min(features.nodes())).into_vec();
+            adam.step(&mut mlp, |mlp| Ok(errors(mlp, &batch).mean()))?;
+        }
+        adam.check()?;
+        let mut all = Vec::with_capacity(features.nodes());
+        for batch in Vec::from_iter(0..features.nodes()).chunks(self.batch) {
+            all.extend(download(errors(&mlp, batch))?.values());
+        }
+        Ok(all)
+    }
+}
