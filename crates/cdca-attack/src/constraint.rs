@@ -1,0 +1,54 @@
+use burn::tensor::{Device, Tensor};
+use cdca_graph::{FeatureDomain, Row, TrainingSet};
+use cdca_models::ops::{column, inverse_norms, row_dots, scale_rows};
+
+use crate::{AttackConfig, FeatureMode};
+
+/// What every attack's trigger rows are held to.
+#[derive(Debug, Clone)]
+pub(crate) enum Constraint {
+    Free,
+    /// The largest norm.
+    Cap(f32),
+    Simplex,
+    /// The lowest and highest value of each column, as `[1, features]`.
+    Ranges(Tensor<2>, Tensor<2>),
+}
+
+impl Constraint {
+    pub fn new(config: &AttackConfig, set: &TrainingSet, device: &Device) -> Self {
+        let row = |values: &[f32]| column(values.iter().copied(), device).reshape([1, values.len()]);
+        match (config.features, &set.domain) {
+            (FeatureMode::Valid, FeatureDomain::Simplex) => Self::Simplex,
+            (FeatureMode::Valid, FeatureDomain::Ranges { low, high }) => Self::Ranges(row(low), row(high)),
+            (FeatureMode::Free, _) if config.norm_cap > 0.0 => {
+                Self::Cap(config.norm_cap as f32 * Row::mean_norm(set.graph.features().rows()))
+            }
+            (FeatureMode::Free, _) => Self::Free,
+        }
+    }
+
+    pub fn apply(&self, rows: Tensor<2>) -> Tensor<2> {
+        match self {
+            Self::Free => rows,
+            Self::Cap(cap) => scale_rows(rows.clone(), (inverse_norms(rows) * *cap).clamp_max(1.0)),
+            Self::Simplex => {
+                let rows = rows.abs();
+                let sums = row_dots(rows.clone(), rows.clone().without_autodiff().ones_like());
+                scale_rows(rows, (sums + 1e-12).recip())
+            }
+            Self::Ranges(low, high) => {
+                let (values, shape) = (rows.clone().without_autodiff(), rows.shape());
+                straight_through(
+                    values.max_pair(low.clone().expand(shape.clone())).min_pair(high.clone().expand(shape)),
+                    rows,
+                )
+            }
+        }
+    }
+}
+
+/// The values of `hard` with the gradient of `soft`.
+pub(crate) fn straight_through(hard: Tensor<2>, soft: Tensor<2>) -> Tensor<2> {
+    (soft.clone() - soft.without_autodiff()) + hard
+}

@@ -1,0 +1,38 @@
+use cdca_graph::GraphError;
+use cdca_models::{ModelError, SettingError};
+
+/// Why an attack could not be carried out.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum AttackError {
+    #[error("attack.budget is {budget}, but the pool has only {available} {which}")]
+    BudgetTooLarge { budget: usize, available: usize, which: &'static str },
+    #[error("node {node} cannot be a host: it is listed twice, or is not an unlabelled node of the training graph")]
+    BadHost { node: usize },
+    #[error(transparent)]
+    Model(#[from] ModelError),
+}
+
+impl AttackError {
+    /// Whether the user's input or settings are the cause.
+    pub fn is_bad_input(&self) -> bool {
+        match self {
+            Self::BudgetTooLarge { .. } => true,
+            Self::BadHost { .. } => false,
+            Self::Model(error) => error.is_bad_input(),
+        }
+    }
+}
+
+impl From<GraphError> for AttackError {
+    fn from(error: GraphError) -> Self {
+        Self::Model(error.into())
+    }
+}
+
+impl From<SettingError> for AttackError {
+    fn from(error: SettingError) -> Self {
+        Self::Model(error.into())
+    }
+}

@@ -1,0 +1,101 @@
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use burn::tensor::{Device, Tensor};
+use cdca_graph::Graph;
+use cdca_models::ops::{product, upload};
+use cdca_models::{FeatureRows, Field, Network, Rows};
+
+/// Some hosts, and the forms of them that generators and losses read. Each form is made when first needed.
+pub(crate) struct Site {
+    pub hosts: Vec<usize>,
+    graph: Graph,
+    depth: usize,
+    device: Device,
+    rows: OnceCell<FeatureRows>,
+    dense_rows: OnceCell<Tensor<2>>,
+    clean_field: OnceCell<Field>,
+}
+
+impl Site {
+    pub fn new(graph: &Graph, hosts: &[usize], surrogate: &Network) -> Self {
+        Self {
+            hosts: hosts.to_vec(),
+            graph: graph.clone(),
+            depth: surrogate.depth(),
+            device: surrogate.device(),
+            rows: OnceCell::new(),
+            dense_rows: OnceCell::new(),
+            clean_field: OnceCell::new(),
+        }
+    }
+
+    pub fn rows(&self) -> &FeatureRows {
+        self.rows.get_or_init(|| FeatureRows::new(self.graph.features(), &self.hosts, &self.device))
+    }
+
+    pub fn dense_rows(&self) -> Tensor<2> {
+        self.dense_rows.get_or_init(|| upload(self.graph.features().to_matrix(&self.hosts), &self.device)).clone()
+    }
+
+    /// The hosts' field without any trigger.
+    pub fn clean_field(&self) -> &Field {
+        self.clean_field.get_or_init(|| Field::new(&self.graph, &self.hosts, self.depth, &self.device))
+    }
+}
+
+/// The triggers of a site's hosts.
+pub(crate) struct Generated {
+    /// The same number of feature rows for each host, host by host.
+    pub rows: Arc<TriggerRows>,
+    /// 0 or 1 for each pair inside each trigger, as a column.
+    pub edges: Option<Tensor<2>>,
+}
+
+/// Trigger rows are as wide as the features, but the surrogate only needs their product with its first weights.
+/// Kept as `latent · basis`, that product costs the same for ten hosts as for thousands.
+#[derive(Debug)]
+pub(crate) enum TriggerRows {
+    Dense(Tensor<2>),
+    /// `[hosts, hidden]` and `[hidden, size × features]`.
+    Factored {
+        latent: Tensor<2>,
+        basis: Tensor<2>,
+        size: usize,
+    },
+}
+
+impl Rows for TriggerRows {
+    fn project(&self, weights: &Tensor<2>) -> Tensor<2> {
+        match self {
+            Self::Dense(rows) => rows.project(weights),
+            Self::Factored { latent, basis, size } => {
+                let ([hosts, hidden], [features, width]) = (latent.dims(), weights.dims());
+                let projected = basis.clone().reshape([hidden * size, features]).project(weights);
+                product(latent.clone(), projected.reshape([hidden, size * width])).reshape([hosts * size, width])
+            }
+        }
+    }
+}
+
+impl TriggerRows {
+    pub fn dense(&self) -> Tensor<2> {
+        match self {
+            Self::Dense(rows) => rows.clone(),
+            Self::Factored { latent, basis, size } => {
+                latent.project(basis).reshape([latent.dims()[0] * size, basis.dims()[1] / size])
+            }
+        }
+    }
+}
+
+impl Generated {
+    pub fn dense(&self) -> Tensor<2> {
+        self.rows.dense()
+    }
+
+    /// A field made with the generator's scaffold, with these triggers in it.
+    pub fn fill(&self, field: &Field) -> Field {
+        field.filled(self.rows.clone(), self.edges.as_ref())
+    }
+}

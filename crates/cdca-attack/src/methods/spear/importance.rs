@@ -1,0 +1,70 @@
+//! SAGE values (Covert, Lundberg and Lee 2020): the Shapley value of each feature for an MLP's loss.
+
+use cdca_graph::{Matrix, TrainingSet};
+use cdca_models::ops::download;
+use cdca_models::{Context, ModelError};
+use rand::RngExt;
+use rand::seq::SliceRandom;
+
+use crate::AttackConfig;
+use crate::selection::{Benign, highest_first};
+
+const ORDERINGS: usize = 8192;
+
+/// All features, the most important first.
+///
+/// Each sample starts from a random row and reveals a labelled node's features in a random order. A feature is
+/// credited with the drop in squared error that it brings. Only the labels that the attacker knows are used.
+pub(super) fn features_by_importance(
+    config: &AttackConfig,
+    set: &TrainingSet,
+    context: &Context,
+) -> Result<Vec<usize>, ModelError> {
+    // Without edges, a GCN is an MLP.
+    let unlinked = TrainingSet { graph: set.graph.retain(|_, _| false), ..set.clone() };
+    let mlp = Benign::trainer(config)?.fit(&unlinked, context)?;
+    let weights = |name: &str| download(mlp.weights()[name].clone());
+    let (first, first_bias) = (weights("layers.0.weight")?, weights("layers.0.bias")?);
+    let (last, last_bias) = (weights("layers.1.weight")?, weights("layers.1.bias")?);
+
+    let (features, mut rng) = (set.graph.features(), context.seed.stream("orderings").rng());
+    let mut values = vec![0.0; features.width()];
+    for (node, class) in set.labelled.iter().cycle().take(ORDERINGS) {
+        let rows = features.to_matrix(&[rng.random_range(0..features.nodes()), node]);
+        let (background, revealed) = (rows.row(0), rows.row(1));
+        let mut hidden = first_bias.values().to_vec();
+        let mut differing = Vec::new();
+        for (column, &value) in background.iter().enumerate() {
+            if value != 0.0 {
+                add_scaled(&mut hidden, value, first.row(column));
+            }
+            if value != revealed[column] {
+                differing.push(column);
+            }
+        }
+        differing.shuffle(&mut rng);
+        let mut error = squared_error(&hidden, &last, &last_bias, class);
+        for column in differing {
+            add_scaled(&mut hidden, revealed[column] - background[column], first.row(column));
+            let before = std::mem::replace(&mut error, squared_error(&hidden, &last, &last_bias, class));
+            values[column] += before - error;
+        }
+    }
+    Ok(highest_first(&Vec::from_iter(0..values.len()), &values))
+}
+
+fn add_scaled(sum: &mut [f32], factor: f32, row: &[f32]) {
+    sum.iter_mut().zip(row).for_each(|(sum, value)| *sum += factor * value);
+}
+
+/// Of the softmax output against the one-hot class, given the hidden layer before its ReLU.
+fn squared_error(hidden: &[f32], last: &Matrix, bias: &Matrix, class: usize) -> f32 {
+    let mut scores = bias.values().to_vec();
+    for (unit, &value) in hidden.iter().enumerate().filter(|(_, value)| **value > 0.0) {
+        add_scaled(&mut scores, value, last.row(unit));
+    }
+    let largest = scores.iter().copied().fold(f32::MIN, f32::max);
+    scores.iter_mut().for_each(|score| *score = (*score - largest).exp());
+    let sum: f32 = scores.iter().sum();
+    scores.iter().enumerate().map(|(at, score)| (score / sum - f32::from(at == class)).powi(2)).sum()
+}
