@@ -1,3 +1,39 @@
-//! Run and compare backdoor attacks on graph neural networks.
+//! The `cdca` binary: arguments, progress and exit codes. Results go to stdout, and all else to stderr.
 
-fn main() {}
+mod commands;
+mod progress;
+mod result_table;
+mod run_args;
+
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use cdca_eval::EvalError;
+use cdca_graph::LoadError;
+use clap::Parser;
+
+/// It keeps freed pages, and every epoch frees and takes the same large buffers.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Run and compare backdoor attacks on graph neural networks, and defenses against them.
+#[derive(Parser)]
+#[command(name = "cdca", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    let logs = tracing_subscriber::fmt().with_writer(io::stderr).without_time().with_target(false);
+    logs.log_internal_errors(false).init();
+    let Err(error) = Cli::parse().command.execute(&mut io::stdout()) else { return ExitCode::SUCCESS };
+    // Whoever closed the pipe has read all that they wanted.
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let _ = writeln!(io::stderr(), "error: {error:#}");
+    let is_bad_input = error.downcast_ref().is_some_and(EvalError::is_bad_input)
+        || error.downcast_ref().is_some_and(LoadError::is_bad_input);
+    ExitCode::from(if is_bad_input { 2 } else { 1 })
+}

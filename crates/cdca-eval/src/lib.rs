@@ -1,1 +1,33 @@
-//! Experiments, metrics, sweeps and reports for cdca.
+//! Experiments: settings, one run, its metrics, sweeps and reports.
+//!
+//! [`Settings`] are what a user wrote. An [`Experiment`] resolves them against a data set into a full [`Config`],
+//! checks it once, and then runs any seed.
+//!
+//! ```
+//! use cdca_eval::{Experiment, Registry, Settings};
+//!
+//! let settings = Settings::from_toml("attack.budget = 20\nattack.rounds = 100")?;
+//! let experiment = Experiment::new(&Registry::default(), &settings, cdca_graph::load("demo")?.into())?;
+//! let outcome = experiment.run(0, None)?;
+//! assert!(outcome.metrics["flip_rate"] > outcome.metrics["flip_rate_untriggered"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod config;
+mod data;
+mod error;
+mod experiment;
+pub mod metrics;
+mod record;
+mod registry;
+mod resources;
+mod summary;
+mod workers;
+
+pub use config::{Config, Normalize, Settings, SplitConfig};
+pub use data::{Data, DataInfo};
+pub use error::EvalError;
+pub use experiment::{Experiment, Outcome, Poisoning, Trial};
+pub use record::Record;
+pub use registry::Registry;
+pub use summary::{Estimate, summarise};

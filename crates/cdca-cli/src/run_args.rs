@@ -1,0 +1,65 @@
+//! The flags that describe one experiment.
+
+use std::path::PathBuf;
+
+use cdca_eval::{Config, EvalError, Experiment, Registry, Settings};
+
+#[derive(clap::Args)]
+pub struct RunArgs {
+    /// A TOML file of settings; flags take precedence over it
+    #[arg(value_name = "CONFIG.toml")]
+    config: Option<PathBuf>,
+    /// A data set from `cdca list`, or the path of your own [default: demo]
+    #[arg(long, value_name = "NAME|PATH")]
+    dataset: Option<String>,
+    /// An attack from `cdca list` [default: cdca]
+    #[arg(long, value_name = "NAME")]
+    attack: Option<String>,
+    /// A defense from `cdca list`, or several with commas between them [default: none]
+    #[arg(long, value_name = "NAME")]
+    defense: Option<String>,
+    /// The model under attack: gcn, gat or sage [default: gcn]
+    #[arg(long, value_name = "NAME")]
+    victim: Option<String>,
+    /// The victim's depth [default: 2]
+    #[arg(long, value_name = "N")]
+    layers: Option<u32>,
+    /// The first seed [default: 0]
+    #[arg(long, value_name = "FIRST", value_parser = clap::value_parser!(i64).range(0..))]
+    seed: Option<i64>,
+    /// How many seeds to run [default: 1]
+    #[arg(long, value_name = "COUNT")]
+    seeds: Option<u32>,
+    /// Where the tensors live [default: cpu]
+    #[arg(long, value_parser = ["cpu", "ndarray", "wgpu"])]
+    backend: Option<String>,
+    /// Any other setting, such as attack.beta=2; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl RunArgs {
+    fn settings(&self) -> Result<Settings, EvalError> {
+        let mut settings = self.config.as_deref().map(Settings::from_file).transpose()?.unwrap_or_default();
+        let names = [&self.dataset, &self.attack, &self.defense, &self.victim, &self.backend];
+        for (key, name) in ["dataset", "attack", "defense", "victim", "backend"].into_iter().zip(names) {
+            name.iter().for_each(|name| _ = settings.set(key, name.as_str()));
+        }
+        let numbers = [self.layers.map(i64::from), self.seed, self.seeds.map(i64::from)];
+        for (key, number) in ["victim.layers", "seed", "seeds"].into_iter().zip(numbers) {
+            number.iter().for_each(|&number| _ = settings.set(key, number));
+        }
+        self.set.iter().try_for_each(|assignment| settings.assign(assignment).map(drop))?;
+        Ok(settings)
+    }
+
+    /// Checks the settings and the backend, and only then loads the data.
+    pub fn experiment(&self) -> Result<Experiment, EvalError> {
+        let (registry, settings) = (Registry::default(), self.settings()?);
+        let preview = Config::preview(&registry, &settings)?;
+        if let Some(adapter) = preview.backend.open()?.adapter {
+            tracing::info!("WGPU adapter: {adapter}");
+        }
+        Experiment::new(&registry, &settings, cdca_graph::load(&preview.dataset)?.into())
+    }
+}

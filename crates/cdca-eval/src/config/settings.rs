@@ -1,0 +1,100 @@
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use cdca_graph::LoadError;
+use toml::{Table, Value};
+
+use crate::{Config, EvalError};
+
+/// The keys that a user has set, by their dotted names. Later values replace earlier ones.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Settings(BTreeMap<String, Value>);
+
+impl Settings {
+    /// Reads a TOML file.
+    pub fn from_file(path: &Path) -> Result<Self, EvalError> {
+        let text = std::fs::read_to_string(path).map_err(|cause| LoadError::Unreadable { path: path.into(), cause })?;
+        Self::from_toml(&text).map_err(|error| EvalError::Syntax(format!("{}: {error}", path.display())))
+    }
+
+    /// Reads TOML text.
+    pub fn from_toml(text: &str) -> Result<Self, EvalError> {
+        Ok(text.parse::<Table>().map_err(syntax)?.into())
+    }
+
+    /// Sets one key. `attack`, `defense` and `victim` are short for their `name`, and `split` for its `preset`.
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) -> &mut Self {
+        match (key, value.into()) {
+            (_, Value::Table(table)) => {
+                table.into_iter().for_each(|(inner, value)| _ = self.set(&format!("{key}.{inner}"), value))
+            }
+            ("attack" | "defense" | "victim", value) => _ = self.0.insert(format!("{key}.name"), value),
+            ("split", value) => _ = self.0.insert("split.preset".into(), value),
+            (_, value) => _ = self.0.insert(key.into(), value),
+        }
+        self
+    }
+
+    /// Sets one key from `KEY=VALUE`. Text needs no quotes.
+    pub fn assign(&mut self, assignment: &str) -> Result<&mut Self, EvalError> {
+        let (key, text) =
+            assignment.split_once('=').ok_or_else(|| syntax(format!("`{assignment}` is not KEY=VALUE")))?;
+        let (key, text) = (key.trim(), text.trim());
+        let value = match text.parse() {
+            Ok(quoted @ Value::String(_)) => quoted,
+            // A path or a class may look like any kind of value.
+            _ if key == "dataset" || key == "attack.target_class" => text
+                .parse::<i64>()
+                .ok()
+                .filter(|number| key != "dataset" && number.to_string() == text)
+                .map_or_else(|| text.into(), Value::from),
+            Ok(value) => value,
+            Err(_) => text.parse::<f64>().map_or_else(|_| text.into(), Value::from),
+        };
+        Ok(self.set(key, value))
+    }
+
+    /// These settings with `later` laid over them.
+    pub fn and(&self, later: &Self) -> Self {
+        Self(self.0.clone().into_iter().chain(later.0.clone()).collect())
+    }
+
+    /// Every key with its value, in alphabetical order.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.0.iter().map(|(key, value)| (key.as_str(), value))
+    }
+
+    /// Every key of `config`.
+    pub fn of(config: &Config) -> Result<Self, EvalError> {
+        Ok(Table::try_from(config).map_err(syntax)?.into())
+    }
+
+    /// `base` with these settings in place of its own.
+    pub(crate) fn over(&self, base: &Config) -> Result<Config, EvalError> {
+        let known = Self::of(base)?;
+        if let Some(unknown) = self.0.keys().find(|key| !known.0.contains_key(*key)) {
+            return Err(EvalError::unknown("key", unknown, known.0.keys().map(String::as_str)));
+        }
+        let mut nested = Table::new();
+        for (key, value) in known.and(self).0 {
+            let (tables, name) = key.rsplit_once('.').unwrap_or(("", &key));
+            let table = tables.split_terminator('.').try_fold(&mut nested, |table, name| {
+                table.entry(name).or_insert_with(|| Table::new().into()).as_table_mut()
+            });
+            table.ok_or_else(|| syntax(format!("`{tables}` is not a table")))?.insert(name.into(), value);
+        }
+        nested.try_into().map_err(|error: toml::de::Error| syntax(error.to_string().trim_end().replace('\n', " ")))
+    }
+}
+
+impl From<Table> for Settings {
+    fn from(table: Table) -> Self {
+        let mut settings = Self::default();
+        table.into_iter().for_each(|(key, value)| _ = settings.set(&key, value));
+        settings
+    }
+}
+
+fn syntax(error: impl ToString) -> EvalError {
+    EvalError::Syntax(error.to_string().trim_end().into())
+}

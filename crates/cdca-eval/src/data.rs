@@ -1,0 +1,84 @@
+use std::sync::{Arc, OnceLock};
+
+use cdca_graph::Dataset;
+use serde::{Deserialize, Serialize};
+
+use crate::Normalize;
+
+/// A data set that several experiments share, with what is derived from it once. A clone is cheap.
+#[derive(Debug, Clone)]
+pub struct Data(Arc<Forms>);
+
+#[derive(Debug)]
+struct Forms {
+    raw: Dataset,
+    normalised: OnceLock<Dataset>,
+    is_non_negative: OnceLock<bool>,
+    info: OnceLock<DataInfo>,
+}
+
+/// What a result keeps of its data set.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DataInfo {
+    /// Its name.
+    pub name: String,
+    /// The SHA-256 of its contents.
+    pub fingerprint: String,
+    /// Whether any of it was generated.
+    pub synthetic: bool,
+    /// The number of nodes.
+    pub nodes: usize,
+    /// The number of undirected edges.
+    pub edges: usize,
+    /// The number of features.
+    pub features: usize,
+    /// The number of classes that occur.
+    pub classes: usize,
+}
+
+impl From<Dataset> for Data {
+    fn from(raw: Dataset) -> Self {
+        Self(Arc::new(Forms {
+            raw,
+            normalised: OnceLock::new(),
+            is_non_negative: OnceLock::new(),
+            info: OnceLock::new(),
+        }))
+    }
+}
+
+impl Data {
+    /// The data set as it was read.
+    pub fn raw(&self) -> &Dataset {
+        &self.0.raw
+    }
+
+    /// The data set as a run sees it.
+    pub fn normalised(&self, normalize: Normalize) -> &Dataset {
+        let raw = self.raw();
+        let scales = match normalize {
+            Normalize::Auto => *self.0.is_non_negative.get_or_init(|| raw.graph.features().is_non_negative()),
+            Normalize::L1 => true,
+            Normalize::None => false,
+        };
+        if scales {
+            self.0.normalised.get_or_init(|| Dataset { graph: raw.graph.l1_normalised(), ..raw.clone() })
+        } else {
+            raw
+        }
+    }
+
+    /// Its name, hash and counts.
+    pub fn info(&self) -> &DataInfo {
+        let raw = self.raw();
+        self.0.info.get_or_init(|| DataInfo {
+            name: raw.name.clone(),
+            fingerprint: raw.fingerprint(),
+            synthetic: raw.synthetic,
+            nodes: raw.graph.nodes(),
+            edges: raw.graph.adjacency().edges().count(),
+            features: raw.graph.features().width(),
+            classes: raw.class_sizes().iter().filter(|&&size| size > 0).count(),
+        })
+    }
+}

@@ -1,0 +1,68 @@
+use cdca_attack::AttackError;
+use cdca_graph::memory::OutOfMemory;
+use cdca_graph::{GraphError, LoadError};
+use cdca_models::{ModelError, SettingError};
+
+/// Why an experiment could not be set up or run. Each message is complete without its source.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum EvalError {
+    #[error("unknown {what} `{name}`; did you mean `{nearest}`?")]
+    Unknown { what: &'static str, name: String, nearest: String },
+    #[error("{0}")]
+    Syntax(String),
+    #[error("attack.target_class is {name}, but {problem}; the classes with nodes are {known}")]
+    TargetClass { name: String, problem: &'static str, known: String },
+    #[error(
+        "the largest tensor of this run takes {} MB, but the GPU's buffers hold {} MB: use a smaller model or `--backend cpu`",
+        .needed / 1_000_000, .limit / 1_000_000
+    )]
+    GpuBuffer { needed: u64, limit: u64 },
+    #[error("cannot start a thread: {0}")]
+    Threads(String),
+    #[error(transparent)]
+    Memory(#[from] OutOfMemory),
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    #[error(transparent)]
+    Graph(#[from] GraphError),
+    #[error(transparent)]
+    Setting(#[from] SettingError),
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    #[error(transparent)]
+    Attack(#[from] AttackError),
+}
+
+impl EvalError {
+    /// Whether the user's files or settings are the cause (exit code 2), and not anything else (exit code 1).
+    pub fn is_bad_input(&self) -> bool {
+        match self {
+            Self::Unknown { .. } | Self::Syntax(_) | Self::TargetClass { .. } | Self::Graph(_) | Self::Setting(_) => {
+                true
+            }
+            Self::GpuBuffer { .. } | Self::Memory(_) | Self::Threads(_) => false,
+            Self::Load(error) => error.is_bad_input(),
+            Self::Model(error) => error.is_bad_input(),
+            Self::Attack(error) => error.is_bad_input(),
+        }
+    }
+
+    /// The error for a `name` that is not among the `known` ones.
+    pub(crate) fn unknown<'a>(what: &'static str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let typed = name.to_lowercase();
+        // A key is often typed without its table, or under the wrong one.
+        let last = |key: &'a str| key.rsplit('.').next().unwrap_or(key);
+        let typed_last = typed.rsplit('.').next().unwrap_or_default();
+        let distance = |&known: &&'a str| {
+            let whole = strsim::damerau_levenshtein(&typed, known);
+            (whole.min(2 * strsim::damerau_levenshtein(typed_last, last(known)) + 1), whole)
+        };
+        Self::Unknown {
+            what,
+            name: name.into(),
+            nearest: known.into_iter().min_by_key(distance).unwrap_or_default().into(),
+        }
+    }
+}

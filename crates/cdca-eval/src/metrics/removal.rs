@@ -1,0 +1,23 @@
+//! How well a defense's removals fit the poison in the training graph.
+
+use std::collections::HashSet;
+
+use cdca_defense::Defended;
+
+use super::{Metrics, named, percent};
+use crate::Poisoning;
+
+/// An edge is poison if it touches a trigger node, and counts as removed if either direction is gone.
+/// A node is poison if it is a host or a trigger node. Trigger nodes are numbered from `clean_nodes`.
+pub(crate) fn removal(clean_nodes: usize, poisoning: &Poisoning, defended: &Defended) -> Metrics {
+    let (given, kept) = (poisoning.training.graph.adjacency(), defended.cleaned.graph.adjacency());
+    let is_poison_edge = |&(_, larger): &(usize, usize)| larger >= clean_nodes;
+    let is_removed = |&(a, b): &(usize, usize)| !(kept.receives(a, b) && kept.receives(b, a));
+    let poison: HashSet<usize> = poisoning.backdoor.hosts.iter().copied().chain(clean_nodes..given.nodes()).collect();
+    named([
+        ("edge_precision", percent(given.edges().filter(is_removed).map(|edge| is_poison_edge(&edge)))),
+        ("edge_recall", percent(given.edges().filter(is_poison_edge).map(|edge| is_removed(&edge)))),
+        ("node_precision", percent(defended.flagged.iter().map(|node| poison.contains(node)))),
+        ("node_recall", percent(poison.iter().map(|node| defended.flagged.binary_search(node).is_ok()))),
+    ])
+}
