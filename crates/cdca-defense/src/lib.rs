@@ -32,16 +32,24 @@
 
 mod config;
 mod defended;
+mod footprint;
+mod guard;
+mod losplit;
 mod outliers;
 mod plan;
 mod prune;
 mod range;
+mod rigbd;
 mod statistics;
 #[cfg(test)]
 mod testing;
 
 pub use config::{DEFENSES, DefenseConfig, DefenseKind};
 pub use defended::{Defended, defend};
+pub use footprint::{Footprints, footprints};
+pub use guard::GuardConfig;
+pub use losplit::LoSplitConfig;
 pub use outliers::{OdConfig, OdMlpConfig};
 pub use plan::{Defense, Plan};
 pub use prune::{PruneConfig, Threshold};
+pub use rigbd::RigbdConfig;

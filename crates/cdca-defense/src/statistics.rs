@@ -1,8 +1,44 @@
 //! The small pieces of statistics that several defenses share.
 
+use cdca_graph::Matrix;
+
 /// The positions of `scores` from the highest score down. Ties keep their order.
 pub(crate) fn ranking(scores: &[f32]) -> Vec<usize> {
     let mut order = Vec::from_iter(0..scores.len());
     order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
     order
+}
+
+/// The softmax of each row.
+pub(crate) fn probabilities(mut logits: Matrix) -> Matrix {
+    for row in 0..logits.rows() {
+        let row = logits.row_mut(row);
+        let largest = row.iter().copied().fold(f32::MIN, f32::max);
+        row.iter_mut().for_each(|value| *value = (*value - largest).exp());
+        let sum: f32 = row.iter().sum();
+        row.iter_mut().for_each(|value| *value /= sum);
+    }
+    logits
+}
+
+/// The mean and the variance of `(value, weight)` pairs, both 0 if there is no weight.
+pub(crate) fn moments(weighted: impl Iterator<Item = (f32, f32)> + Clone) -> (f32, f32) {
+    let total = weighted.clone().map(|(_, weight)| weight).sum::<f32>().max(f32::MIN_POSITIVE);
+    let mean = weighted.clone().map(|(value, weight)| value * weight).sum::<f32>() / total;
+    (mean, weighted.map(|(value, weight)| (value - mean).powi(2) * weight).sum::<f32>() / total)
+}
+
+/// The value below which `share` of `values` lie, or 0 if there are none. It reorders them.
+pub(crate) fn quantile(values: &mut [f32], share: f32) -> f32 {
+    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
+    *values.select_nth_unstable_by((last as f32 * share) as usize, f32::total_cmp).1
+}
+
+/// How far each value lies above the median, in units of the distance from the median to the upper quartile, scaled
+/// to be a standard deviation for normal data. A minority of outliers moves neither.
+pub(crate) fn robust_z(values: &[f32], least_spread: f32) -> Vec<f32> {
+    let mut reordered = values.to_vec();
+    let median = quantile(&mut reordered, 0.5);
+    let spread = ((quantile(&mut reordered, 0.75) - median) / 0.6745).max(least_spread);
+    values.iter().map(|value| (value - median) / spread).collect()
 }
