@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::metrics::Metrics;
-use crate::{Config, DataInfo, Experiment, Outcome};
+use crate::{Config, DataInfo, Experiment, Neighbourhood, Outcome, Poisoning};
 
 /// What is kept of one seed of one config.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -16,16 +16,21 @@ pub struct Record {
     pub metrics: Metrics,
     /// The wall time of each stage and their `total`.
     pub seconds: BTreeMap<String, f64>,
+    /// One target's surroundings, for the report's picture.
+    #[serde(default)]
+    pub neighbourhood: Option<Neighbourhood>,
 }
 
 impl Record {
     /// The record of an outcome.
     pub fn new(experiment: &Experiment, outcome: &Outcome) -> Self {
+        let Poisoning { case, triggered, .. } = &outcome.poisoning;
         Self {
             config: Config { seed: outcome.seed, seeds: 1, ..experiment.config().clone() },
             data: experiment.data().info().clone(),
             metrics: outcome.metrics.clone(),
             seconds: outcome.seconds.clone(),
+            neighbourhood: Neighbourhood::new(experiment.dataset(), case, triggered.adjacency(), &outcome.predictions),
         }
     }
 }
