@@ -87,28 +87,38 @@ impl Dataset {
 
     /// A SHA-256 of everything that can change a result, in hexadecimal. The file format does not enter it.
     pub fn fingerprint(&self) -> String {
-        let mut hash = Sha256::new();
-        let mut buffer = Vec::new();
-        let mut list = |numbers: &mut dyn Iterator<Item = usize>| {
-            buffer.clear();
-            numbers.for_each(|number| buffer.extend((number as u32).to_le_bytes()));
-            hash.update((buffer.len() as u64).to_le_bytes());
-            hash.update(&buffer);
-        };
+        let mut hash = ListHash::default();
         let features = self.graph.features();
-        list(&mut [features.width(), usize::from(self.synthetic)].into_iter());
-        for (node, label) in self.labels.iter().enumerate() {
-            list(&mut label.iter().copied());
-            list(&mut self.graph.adjacency().neighbours(node));
-            list(&mut features.row(node).entries().flat_map(|(column, value)| [column, value.to_bits() as usize]));
+        hash.list([features.width(), usize::from(self.synthetic)]);
+        for (node, &label) in self.labels.iter().enumerate() {
+            hash.list(label);
+            hash.list(self.graph.adjacency().neighbours(node));
+            hash.list(features.row(node).entries().flat_map(|(column, value)| [column, value.to_bits() as usize]));
         }
         for part in self.split.iter().flat_map(|split| [&split.train, &split.validation, &split.test]) {
-            list(&mut part.iter().copied());
+            hash.list(part.iter().copied());
         }
         for name in self.class_names.iter().chain(self.node_names.iter().flatten()) {
-            list(&mut name.bytes().map(usize::from));
+            hash.list(name.bytes().map(usize::from));
         }
-        hexadecimal(&hash.finalize())
+        hexadecimal(&hash.state.finalize())
+    }
+}
+
+/// Hashes lists of numbers with their lengths, so that no two ways to cut them collide.
+#[derive(Default)]
+struct ListHash {
+    state: Sha256,
+    buffer: Vec<[u8; 4]>,
+}
+
+impl ListHash {
+    fn list(&mut self, numbers: impl IntoIterator<Item = usize>) {
+        self.buffer.clear();
+        numbers.into_iter().for_each(|number| self.buffer.push((number as u32).to_le_bytes()));
+        let bytes = self.buffer.as_flattened();
+        self.state.update((bytes.len() as u64).to_le_bytes());
+        self.state.update(bytes);
     }
 }
 

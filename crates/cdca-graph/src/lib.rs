@@ -36,6 +36,8 @@ mod rings;
 mod seed;
 mod split;
 pub mod synthetic;
+#[cfg(test)]
+mod tests;
 mod training_set;
 mod write;
 

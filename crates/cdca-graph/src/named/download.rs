@@ -68,8 +68,9 @@ impl Download<'_> {
         let name = self.set.name;
         let (folder, staging) = (self.cache.join(name), self.cache.join(format!(".{name}.partial")));
         let lock = fs::create_dir_all(self.cache).and_then(|()| File::create(self.cache.join(format!(".{name}.lock"))));
-        let _lock = lock.and_then(|file| file.lock().map(|()| file)).map_err(|cause| self.cache_error(cause))?;
+        let lock = lock.and_then(|file| file.lock().map(|()| file)).map_err(|cause| self.cache_error(cause))?;
         if lacking(self.set, &folder).is_none() {
+            drop(lock);
             return self.set.read(&folder);
         }
         // What cannot be cleared away is only wasted space: every file is written anew.
@@ -87,7 +88,7 @@ impl Download<'_> {
         if let Origin::Ogb { archive, .. } = set.origin {
             return self.fetch(archive, staging, |path| {
                 unpack(path, &[&OGB_SPLIT[..], &set.files()].concat())?;
-                set.read(staging).map_err(|error| Failure::Lasting(format!("it is not {}: {error}", set.name)))
+                read_apart(set, staging).map_err(|error| Failure::Lasting(format!("it is not {}: {error}", set.name)))
             });
         }
         if let Origin::Planetoid(files) = set.origin {
@@ -98,7 +99,7 @@ impl Download<'_> {
                 })?;
             }
         }
-        set.read(staging)
+        read_apart(set, staging)
     }
 
     /// The files that make a set present go last.
@@ -151,6 +152,14 @@ impl Download<'_> {
     fn cache_error(&self, cause: io::Error) -> LoadError {
         LoadError::Cache { folder: self.cache.to_owned(), cause }
     }
+}
+
+/// Reads on threads of its own. The caller's rayon threads may all be waiting for the lock that this download holds.
+fn read_apart(set: &NamedSet, folder: &Path) -> Result<Dataset, LoadError> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build();
+    let pool = pool.map_err(|error| LoadError::Cache { folder: folder.to_owned(), cause: io::Error::other(error) })?;
+    let read = std::thread::scope(|scope| scope.spawn(|| pool.install(|| set.read(folder))).join());
+    read.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Takes `files` out of the archive's one folder, and puts them beside the archive.

@@ -50,7 +50,8 @@ impl FeatureRows {
                 let (rows, non_zeros) = (limits::NODES.check(matrix.rows())?, matrix.values().len());
                 if non_zeros > SAMPLE && non_zeros as f64 >= SPARSE_BELOW * rows as f64 * self.width as f64 {
                     limits::FEATURE_VALUES.check(self.expected_values)?;
-                    ensure_fits(4 * self.expected_values.max(rows * self.width) as u64, WHAT)?;
+                    // Four bytes a value, and one for the smaller list that the last step of growth copies.
+                    ensure_fits(5 * self.expected_values.max(rows * self.width) as u64, WHAT)?;
                     let so_far = Features::from(std::mem::replace(matrix, Csr::new(0)));
                     self.store = Store::Dense(so_far.to_matrix(&Vec::from_iter(0..rows)).into_values());
                 }

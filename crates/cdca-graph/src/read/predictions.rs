@@ -16,8 +16,8 @@ const CLASS_COLUMNS: &[&str] = &["prediction", "predictions", "pred", "predicted
 
 /// Reads one predicted class for each node of `dataset`, in its order, as indices into its `class_names`.
 ///
-/// The file is a `.npy` array or a table. A node has either its class (the index as in `y`, or a name that is not a
-/// number) or one score for each class, of which the largest wins. A table may have a header; with the columns `id` and
+/// The file is a `.npy` array or a table. A node has either its class (the index as in `y`, or in text its name)
+/// or one score for each class, of which the largest wins. A table may have a header; with the columns `id` and
 /// `prediction`, its rows may come in any order.
 pub fn read_predictions(path: impl AsRef<Path>, dataset: &Dataset) -> Result<Vec<usize>, LoadError> {
     parse_file(path.as_ref(), |path| {
@@ -111,10 +111,15 @@ fn expect_scores(found: usize, dataset: &Dataset) -> Result<(), Fault> {
 }
 
 fn class_named(text: &str, dataset: &Dataset) -> Result<usize, Fault> {
-    match text.parse::<f64>().ok().filter(|number| number.is_finite()) {
-        Some(number) => class_at(number, dataset),
-        None => (dataset.class_names.iter().position(|name| name == text || name == unescape_cell(text)))
-            .ok_or_else(|| fault!("{} is not a class of {}", shown(text), dataset.name)),
+    let named = dataset.class_names.iter().position(|name| name == text || name == unescape_cell(text));
+    let Some(number) = text.parse::<f64>().ok().filter(|number| number.is_finite()) else {
+        return named.ok_or_else(|| fault!("{} is not a class of {}", shown(text), dataset.name));
+    };
+    match (class_at(number, dataset), named) {
+        (Ok(index), Some(named)) if index != named => {
+            Err(fault!("{number} is the name of one class and the index of another: save the indices as a .npy file"))
+        }
+        (index, named) => named.map_or(index, Ok),
     }
 }
 

@@ -1,11 +1,12 @@
 use std::borrow::Borrow;
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, Cursor, Write};
 use std::path::Path;
 
 use npyz::{AutoSerialize, DType, Serialize, WriteOptions, WriterBuilder};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
+use crate::memory::ensure_fits;
 use crate::write::split_parts;
 use crate::{Dataset, write_atomic};
 
@@ -19,31 +20,32 @@ pub(crate) const NPZ_VERSION: u32 = 1;
 pub fn write_npz(dataset: &Dataset, path: impl AsRef<Path>) -> io::Result<()> {
     dataset.check().map_err(io::Error::other)?;
     let (features, adjacency, nodes) = (dataset.graph.features(), dataset.graph.adjacency(), dataset.graph.nodes());
-    write_atomic(path, |file| {
-        let mut npz = Npz(ZipWriter::new(file));
-        npz.numbers("cdca_format_version", &[], [NPZ_VERSION])?;
-        npz.numbers("synthetic", &[], [dataset.synthetic])?;
-        let rows = (0..nodes).flat_map(|node| features.to_matrix(&[node]).into_values());
-        npz.numbers("x", &[nodes, features.width()], rows)?;
-        let messages = (0..nodes).flat_map(|to| adjacency.neighbours(to).map(move |from| [from, to]));
-        let ends = [0, 1].into_iter().flat_map(|side| messages.clone().map(move |ends| ends[side] as i64));
-        npz.numbers("edge_index", &[2, messages.clone().count()], ends)?;
-        npz.numbers("y", &[nodes], dataset.labels.iter().map(|label| label.map_or(-1, |class| class as i64)))?;
-        if let Some(parts) = split_parts(dataset) {
-            for (part, key) in ["train_mask", "val_mask", "test_mask"].into_iter().enumerate() {
-                npz.numbers(key, &[nodes], parts.iter().map(|&own| own == Some(part)))?;
-            }
+    let stored: usize = features.rows().map(|row| row.values().len()).sum();
+    ensure_fits(4 * stored as u64, "packing the npz file").map_err(io::Error::other)?;
+    // Packed in memory, because a zip writer that meets a full disk prints to stderr when it is dropped.
+    let mut npz = Npz(ZipWriter::new(Cursor::new(Vec::new())));
+    npz.numbers("cdca_format_version", &[], [NPZ_VERSION])?;
+    npz.numbers("synthetic", &[], [dataset.synthetic])?;
+    let rows = (0..nodes).flat_map(|node| features.to_matrix(&[node]).into_values());
+    npz.numbers("x", &[nodes, features.width()], rows)?;
+    let messages = (0..nodes).flat_map(|to| adjacency.neighbours(to).map(move |from| [from, to]));
+    let ends = [0, 1].into_iter().flat_map(|side| messages.clone().map(move |ends| ends[side] as i64));
+    npz.numbers("edge_index", &[2, messages.clone().count()], ends)?;
+    npz.numbers("y", &[nodes], dataset.labels.iter().map(|label| label.map_or(-1, |class| class as i64)))?;
+    if let Some(parts) = split_parts(dataset) {
+        for (part, key) in ["train_mask", "val_mask", "test_mask"].into_iter().enumerate() {
+            npz.numbers(key, &[nodes], parts.iter().map(|&own| own == Some(part)))?;
         }
-        npz.names("class_names", &dataset.class_names)?;
-        dataset.node_names.iter().try_for_each(|names| npz.names("node_names", names))?;
-        npz.0.finish()?;
-        Ok(())
-    })
+    }
+    npz.names("class_names", &dataset.class_names)?;
+    dataset.node_names.iter().try_for_each(|names| npz.names("node_names", names))?;
+    let packed = npz.0.finish()?.into_inner();
+    write_atomic(path, |file| file.write_all(&packed))
 }
 
-struct Npz<W: Write + Seek>(ZipWriter<W>);
+struct Npz(ZipWriter<Cursor<Vec<u8>>>);
 
-impl<W: Write + Seek> Npz<W> {
+impl Npz {
     fn numbers<T: AutoSerialize>(
         &mut self,
         key: &str,
