@@ -7,6 +7,7 @@ pub mod samples;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::path::Path;
+use std::sync::Once;
 
 use samples::{Files, save};
 
@@ -33,6 +34,10 @@ pub fn cut(mut input: &[u8], sample: &Files) -> Files {
 
 /// Loads `files`. Any error will do, but what loads must be consistent.
 pub fn load(files: &Files) {
+    // Handing such small files to other threads would take most of the time.
+    static ONE_THREAD: Once = Once::new();
+    ONE_THREAD
+        .call_once(|| rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap());
     save(files, Path::new("files"));
     match cdca_graph::load("./files") {
         Ok(dataset) => assert!(dataset.check().is_ok() && dataset.fingerprint().len() == 64),

@@ -49,6 +49,7 @@ fn read_cites(path: &Path, ids: &Ids, parts: &mut Parts) -> Result<(), Fault> {
         Ok(())
     })?;
     let kept = parts.ends.len() / 2;
+    ensure!(kept + dangling > 0, "is empty");
     ensure!(dangling <= kept, "has {dangling} edges to ids without a row, and {kept} others: is it this set's file?");
     parts.notes.extend(counted("Edges dropped for an id without a row", dangling));
     Ok(())

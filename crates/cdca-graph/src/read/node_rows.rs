@@ -1,7 +1,10 @@
 //! What the text formats share: nodes that come one to a line, with ids by which the edges name them.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+
+use unicode_normalization::UnicodeNormalization;
 
 use crate::cell::unescape_cell;
 use crate::limits;
@@ -50,7 +53,7 @@ impl NodeRows {
         if limits::NODES.check(node + 1)?.is_power_of_two() {
             ensure_fits(BYTES_A_NODE * node as u64, "the list of nodes")?;
         }
-        match self.ids.0.entry(unescape_cell(id).to_owned()) {
+        match self.ids.0.entry(canonical(id).into_owned()) {
             Entry::Occupied(first) => return Err(fault!("the id {} is in line {} too", shown(id), first.get().1)),
             Entry::Vacant(place) => place.insert((node as u32, cells.line)),
         };
@@ -78,7 +81,7 @@ impl NodeRows {
 impl Ids {
     /// Appends the edge between two ids to `ends`, or returns the id that no node has.
     pub fn join<'a>(&self, ids: [&'a str; 2], ends: &mut Vec<u32>) -> Result<Option<&'a str>, Fault> {
-        match ids.map(|id| self.0.get(unescape_cell(id)).map(|found| found.0).ok_or(id)) {
+        match ids.map(|id| self.0.get(&*canonical(id)).map(|found| found.0).ok_or(id)) {
             [Ok(a), Ok(b)] => {
                 limits::EDGES.check(ends.len() / 2 + 1)?;
                 grow(ends, 2, 0, "the list of edges")?;
@@ -88,4 +91,10 @@ impl Ids {
             [Err(unknown), _] | [_, Err(unknown)] => Ok(Some(unknown)),
         }
     }
+}
+
+/// Two files may spell one accented letter in two ways.
+fn canonical(cell: &str) -> Cow<'_, str> {
+    let id = unescape_cell(cell);
+    if id.is_ascii() { id.into() } else { id.nfc().collect() }
 }

@@ -13,13 +13,10 @@ use crate::{Features, LoadError, limits};
 pub(super) fn read(raw: &Path) -> Result<Parts, LoadError> {
     let nodes = parse(raw, "num-node-list", |file| limits::NODES.check(file.list(1)?[0]))?;
     let edges = parse(raw, "num-edge-list", |file| limits::EDGES.check(file.list(1)?[0]))?;
-    let the_rest = || -> Result<_, LoadError> {
-        let ends = parse(raw, "edge", |file| edge_ends(file, edges, nodes))?;
-        Ok((ends, parse(raw, "node-label", |file| classes(file, nodes))?, split(raw, nodes)?))
-    };
-    let (features, the_rest) = rayon::join(|| parse(raw, "node-feat", |file| features(file, nodes)), the_rest);
-    let (features, (ends, classes, split)) = (features?, the_rest?);
-    let (split, note) = split.unzip();
+    let features = parse(raw, "node-feat", |file| features(file, nodes))?;
+    let ends = parse(raw, "edge", |file| edge_ends(file, edges, nodes))?;
+    let classes = parse(raw, "node-label", |file| classes(file, nodes))?;
+    let (split, note) = split(raw, nodes)?.unzip();
     Ok(Parts { features, ends, classes, node_names: None, split, notes: Vec::from_iter(note) })
 }
 

@@ -36,6 +36,7 @@ impl Parts {
         notes.extend(classes.notes);
         notes.extend(counted("Self-loops dropped", loops));
         notes.extend(counted("Repeated or reversed edges merged", listed - loops - kept));
+        notes.extend((kept == 0).then(|| "The graph has no edges.".to_owned()));
         notes.extend(counted("Nodes without a label", unlabelled));
 
         let split = split.map(|mut parts| {

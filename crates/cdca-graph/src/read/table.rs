@@ -44,24 +44,25 @@ impl<'a> Cells<'a> {
 }
 
 impl Table {
-    /// The header is the first line that, with some separator, has a column for one name in each of `required`.
+    /// The header is the first line that, with some separator, has one name from each of `required` (two or more).
     pub fn with_header(path: &Path, required: &[&[&str]]) -> Result<Self, Fault> {
         let (mut text, mut title_lines, mut first) = (open_text(path)?, 0, None);
         for lines_before in 1..=TITLE_LINES {
             let mut line = Vec::new();
             text.read_until(b'\n', &mut line)?;
+            if line.iter().all(|byte| *byte == b'\n' || SEPARATORS.contains(byte)) {
+                continue;
+            }
             let line = String::from_utf8_lossy(&line);
-            for separator in SEPARATORS {
+            for separator in SEPARATORS.into_iter().filter(|&separator| line.contains(char::from(separator))) {
                 let header = column_names(&line, separator)?;
                 if required.iter().all(|names| header.iter().any(|name| names.contains(&name.as_str()))) {
                     let rows = rows(Box::new(text) as Box<dyn Read>, separator);
                     return Ok(Self { rows, header, separator, lines_before, title_lines });
                 }
             }
-            if line.bytes().any(|byte| byte != b'\n' && !SEPARATORS.contains(&byte)) {
-                title_lines += 1;
-                first.get_or_insert_with(|| (lines_before, shown(line.trim_end())));
-            }
+            title_lines += 1;
+            first.get_or_insert_with(|| (lines_before, shown(line.trim_end())));
         }
         let (line, first) = first.ok_or_else(|| fault!("is empty"))?;
         let names = Vec::from_iter(required.iter().map(|names| names[0])).join(" and ");

@@ -90,6 +90,7 @@ fn notes_say_what_was_dropped() {
     let notes = read(&with(Sample::default().linqs(), "a.cites", "0\t1\n1\t0\n2\t2\n0\tgone\n")).unwrap().notes;
     let dangling = "Edges dropped for an id without a row: 1.";
     assert_eq!(notes, [dangling, "Self-loops dropped: 1.", "Repeated or reversed edges merged: 1."]);
+    assert_refused(&with(Sample::default().linqs(), "a.cites", ""), "a.cites: is empty");
     assert_refused(&with(Sample::default().linqs(), "a.cites", "x\ty\n"), "is it this set's file?");
 }
 

@@ -56,7 +56,7 @@ pub(crate) fn gzipped(files: Files) -> Files {
 }
 
 fn edge_lists(nodes: usize) -> impl Strategy<Value = Vec<(usize, usize)>> {
-    prop::collection::vec((0..nodes, 0..nodes), 0..3 * nodes)
+    prop::collection::vec((0..nodes, 0..nodes), 1..3 * nodes)
 }
 
 fn samples() -> impl Strategy<Value = Sample> {

@@ -103,3 +103,9 @@ fn what_is_wrong_or_ambiguous_is_refused_with_its_line() {
     }
     assert_refused(&folder(*b"id,label,x\nann,caf\xe9,1\n"), "line 2: is not UTF-8");
 }
+
+#[test]
+fn an_id_is_the_same_in_either_unicode_form() {
+    let files = with(folder(NODES.replace("bob", "bo\u{308}b")), "edges.csv", EDGES.replace("bob", "b\u{f6}b"));
+    assert!(read(&files).unwrap().graph.adjacency().receives(0, 1));
+}
