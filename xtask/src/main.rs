@@ -1,3 +1,14 @@
-//! Repository chores.
+//! Repository chores. They call the `cdca` binary and hold no experiment logic.
 
-fn main() {}
+mod commands;
+mod shell;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let Err(error) = commands::Command::parse().execute() else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}

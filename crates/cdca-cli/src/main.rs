@@ -4,6 +4,7 @@ mod commands;
 mod progress;
 mod result_table;
 mod run_args;
+mod sweep_table;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;

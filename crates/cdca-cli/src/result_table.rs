@@ -7,11 +7,7 @@ use comfy_table::{CellAlignment, Table, presets};
 
 /// `summary` as a table of what happens with and without triggers, then a few lines to judge it by.
 pub fn render(summary: &BTreeMap<String, Estimate>) -> String {
-    let value = |key: &str| match summary.get(key) {
-        Some(Estimate { mean: Some(mean), ci95: Some(ci95), .. }) => format!("{mean:.1} ± {ci95:.1}"),
-        Some(Estimate { mean: Some(mean), .. }) => format!("{mean:.1}"),
-        _ => "-".into(),
-    };
+    let value = |key: &str| estimate(summary, key);
     let mean = |key: &str| summary.get(key).and_then(|estimate| estimate.mean);
 
     let mut rates = table(["Percent of", "no triggers", "with triggers", "JSON key"]);
@@ -49,8 +45,17 @@ pub fn render(summary: &BTreeMap<String, Estimate>) -> String {
     format!("{}\n\n{}", rates.trim_fmt(), checks.trim_fmt())
 }
 
+/// A metric's mean, with its interval if it has one.
+pub fn estimate(summary: &BTreeMap<String, Estimate>, key: &str) -> String {
+    match summary.get(key) {
+        Some(Estimate { mean: Some(mean), ci95: Some(ci95), .. }) => format!("{mean:.1} ± {ci95:.1}"),
+        Some(Estimate { mean: Some(mean), .. }) => format!("{mean:.1}"),
+        _ => "-".into(),
+    }
+}
+
 /// The columns between the first and the last hold numbers.
-fn table<const N: usize>(header: [&str; N]) -> Table {
+pub fn table<const N: usize>(header: [&str; N]) -> Table {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_header(header);
     table.column_iter_mut().take(N - 1).skip(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));

@@ -3,6 +3,9 @@
 use std::path::PathBuf;
 
 use cdca_eval::{Config, EvalError, Experiment, Registry, Settings};
+use cdca_graph::{Dataset, LoadError, Loader};
+
+use crate::progress;
 
 #[derive(clap::Args)]
 pub struct RunArgs {
@@ -24,6 +27,13 @@ pub struct RunArgs {
     /// The victim's depth [default: 2]
     #[arg(long, value_name = "N")]
     layers: Option<u32>,
+    #[command(flatten)]
+    overrides: Overrides,
+}
+
+/// The flags that a run and a sweep have in common.
+#[derive(clap::Args)]
+pub struct Overrides {
     /// The first seed [default: 0]
     #[arg(long, value_name = "FIRST", value_parser = clap::value_parser!(i64).range(0..))]
     seed: Option<i64>,
@@ -38,19 +48,26 @@ pub struct RunArgs {
     set: Vec<String>,
 }
 
+impl Overrides {
+    /// `settings` with these flags laid over them.
+    pub fn over(&self, mut settings: Settings) -> Result<Settings, EvalError> {
+        self.seed.iter().for_each(|&seed| _ = settings.set("seed", seed));
+        self.seeds.iter().for_each(|&seeds| _ = settings.set("seeds", seeds));
+        self.backend.iter().for_each(|backend| _ = settings.set("backend", backend.as_str()));
+        self.set.iter().try_for_each(|assignment| settings.assign(assignment).map(drop))?;
+        Ok(settings)
+    }
+}
+
 impl RunArgs {
     fn settings(&self) -> Result<Settings, EvalError> {
         let mut settings = self.config.as_deref().map(Settings::from_file).transpose()?.unwrap_or_default();
-        let names = [&self.dataset, &self.attack, &self.defense, &self.victim, &self.backend];
-        for (key, name) in ["dataset", "attack", "defense", "victim", "backend"].into_iter().zip(names) {
+        let names = [&self.dataset, &self.attack, &self.defense, &self.victim];
+        for (key, name) in ["dataset", "attack", "defense", "victim"].into_iter().zip(names) {
             name.iter().for_each(|name| _ = settings.set(key, name.as_str()));
         }
-        let numbers = [self.layers.map(i64::from), self.seed, self.seeds.map(i64::from)];
-        for (key, number) in ["victim.layers", "seed", "seeds"].into_iter().zip(numbers) {
-            number.iter().for_each(|&number| _ = settings.set(key, number));
-        }
-        self.set.iter().try_for_each(|assignment| settings.assign(assignment).map(drop))?;
-        Ok(settings)
+        self.layers.iter().for_each(|&layers| _ = settings.set("victim.layers", layers));
+        self.overrides.over(settings)
     }
 
     /// Checks the settings and the backend, and only then loads the data.
@@ -60,6 +77,11 @@ impl RunArgs {
         if let Some(adapter) = preview.backend.open()?.adapter {
             tracing::info!("WGPU adapter: {adapter}");
         }
-        Experiment::new(&registry, &settings, cdca_graph::load(&preview.dataset)?.into())
+        Experiment::new(&registry, &settings, load(&preview.dataset)?.into())
     }
+}
+
+/// Loads a data set, with a progress bar if it has to be downloaded.
+pub fn load(name_or_path: &str) -> Result<Dataset, LoadError> {
+    Loader::from_env().load_with_progress(name_or_path, progress::downloads())
 }

@@ -21,6 +21,12 @@ pub enum EvalError {
     GpuBuffer { needed: u64, limit: u64 },
     #[error("cannot start a thread: {0}")]
     Threads(String),
+    #[error("in the sweep {name}: {error}")]
+    InSweep { name: String, error: Box<EvalError> },
+    #[error(transparent)]
+    Shared(std::sync::Arc<EvalError>),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
     #[error(transparent)]
     Memory(#[from] OutOfMemory),
     #[error(transparent)]
@@ -42,11 +48,18 @@ impl EvalError {
             Self::Unknown { .. } | Self::Syntax(_) | Self::TargetClass { .. } | Self::Graph(_) | Self::Setting(_) => {
                 true
             }
-            Self::GpuBuffer { .. } | Self::Memory(_) | Self::Threads(_) => false,
+            Self::GpuBuffer { .. } | Self::Memory(_) | Self::Threads(_) | Self::Io(_) => false,
+            Self::InSweep { error, .. } => error.is_bad_input(),
+            Self::Shared(error) => error.is_bad_input(),
             Self::Load(error) => error.is_bad_input(),
             Self::Model(error) => error.is_bad_input(),
             Self::Attack(error) => error.is_bad_input(),
         }
+    }
+
+    /// The error for a file whose contents cannot be used.
+    pub(crate) fn invalid(path: &std::path::Path, problem: impl ToString) -> Self {
+        LoadError::Invalid { path: path.into(), line: None, problem: problem.to_string() }.into()
     }
 
     /// The error for a `name` that is not among the `known` ones.

@@ -37,6 +37,14 @@ pub struct Trial {
     pub split: Split,
     context: Context,
     memo: Memo,
+    backdoors: Memo,
+}
+
+impl Trial {
+    /// A trial that shares this one's benign models and controls. The attacks trained in it are freed with it.
+    pub fn branch(&self) -> Self {
+        Self { backdoors: Memo::default(), ..self.clone() }
+    }
 }
 
 /// What an attack has done in one trial.
@@ -121,7 +129,7 @@ impl Experiment {
     pub fn trial(&self, seed: u64, progress: Option<Progress>) -> Result<Trial, EvalError> {
         let split = Split::draw(self.dataset(), self.config.split.preset, Seed(seed))?;
         let context = Context::new(self.backend.device.clone(), Seed(seed)).reporting_to(progress);
-        Ok(Trial { seed, split, context, memo: Memo::default() })
+        Ok(Trial { seed, split, context, memo: Memo::default(), backdoors: Memo::default() })
     }
 
     /// Runs one seed.
@@ -151,7 +159,7 @@ impl Experiment {
         let mut context = trial.context.stage("attack");
         context.memo = Some(trial.memo.clone());
         let train = || self.methods.attack.train(&split.training, self.target, &context);
-        let backdoor = Backdoor::clone(&*trial.memo.get_or_make(format!("{:?}", self.config.attack), train)?);
+        let backdoor = Backdoor::clone(&*trial.backdoors.get_or_make(format!("{:?}", self.config.attack), train)?);
         let training = backdoor.poison(&split.training, self.target)?;
         let test_triggers = backdoor.trigger.attach(&dataset.graph, &split.targets)?;
         let case = TestCase {

@@ -23,7 +23,9 @@ mod record;
 mod registry;
 pub mod report;
 mod resources;
+pub mod store;
 mod summary;
+pub mod sweep;
 mod workers;
 
 pub use config::{Config, Normalize, Settings, SplitConfig};

@@ -13,6 +13,7 @@ use cdca_models::{Backend, SettingError, Trainer, VictimConfig};
 use serde::{Deserialize, Serialize};
 
 pub use self::settings::Settings;
+pub(crate) use self::settings::{parse_toml, parse_toml_file};
 use crate::{EvalError, Registry};
 
 /// Everything that decides the result of a run. `docs/settings.md` explains each key.

@@ -13,13 +13,12 @@ pub struct Settings(BTreeMap<String, Value>);
 impl Settings {
     /// Reads a TOML file.
     pub fn from_file(path: &Path) -> Result<Self, EvalError> {
-        let text = std::fs::read_to_string(path).map_err(|cause| LoadError::Unreadable { path: path.into(), cause })?;
-        Self::from_toml(&text).map_err(|error| EvalError::Syntax(format!("{}: {error}", path.display())))
+        parse_toml_file(path, |table| Ok(table.into()))
     }
 
     /// Reads TOML text.
     pub fn from_toml(text: &str) -> Result<Self, EvalError> {
-        Ok(text.parse::<Table>().map_err(syntax)?.into())
+        Ok(parse_toml(text)?.into())
     }
 
     /// Sets one key. `attack`, `defense` and `victim` are short for their `name`, and `split` for its `preset`.
@@ -93,6 +92,19 @@ impl From<Table> for Settings {
         table.into_iter().for_each(|(key, value)| _ = settings.set(&key, value));
         settings
     }
+}
+
+pub(crate) fn parse_toml(text: &str) -> Result<Table, EvalError> {
+    text.parse().map_err(syntax)
+}
+
+/// Reads a TOML file into `interpret`. Any error names the file.
+pub(crate) fn parse_toml_file<T>(
+    path: &Path,
+    interpret: impl FnOnce(Table) -> Result<T, EvalError>,
+) -> Result<T, EvalError> {
+    let text = std::fs::read_to_string(path).map_err(|cause| LoadError::Unreadable { path: path.into(), cause })?;
+    parse_toml(&text).and_then(interpret).map_err(|error| EvalError::invalid(path, error))
 }
 
 fn syntax(error: impl ToString) -> EvalError {

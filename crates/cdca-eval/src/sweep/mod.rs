@@ -1,0 +1,14 @@
+//! Many runs from one file. `docs/sweeps.md` describes the file.
+//!
+//! A [`Sweep`] is what a user wrote. A [`Plan`] checks several of them and loads their data. Running it fills a
+//! [`Store`](crate::store::Store) with the cells that it lacks.
+
+mod file;
+mod plan;
+mod schedule;
+mod shard;
+
+pub use self::file::Sweep;
+pub use self::plan::{Plan, load_unless_large};
+pub use self::schedule::{Finished, Limits, Work};
+pub use self::shard::Shard;
