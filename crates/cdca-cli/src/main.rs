@@ -4,6 +4,7 @@ mod commands;
 mod progress;
 mod result_table;
 mod run_args;
+mod run_output;
 mod sweep_table;
 
 use std::io::{self, ErrorKind, Write};
@@ -19,7 +20,17 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Run and compare backdoor attacks on graph neural networks, and defenses against them.
 #[derive(Parser)]
-#[command(name = "cdca", version)]
+#[command(
+    name = "cdca",
+    version,
+    after_help = "Examples:
+  cdca run                                      CDCA on a built-in synthetic graph
+  cdca run --dataset cora --seeds 10            the same on Cora, which it downloads
+  cdca run --dataset my-graph/ --defense prune  your own graph, with a defense
+  cdca sweep grid.toml && cdca report results   many runs, and a page that compares them
+
+`cdca COMMAND --help` has examples of each command."
+)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,

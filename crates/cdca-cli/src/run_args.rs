@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use cdca_eval::{Config, EvalError, Experiment, Registry, Settings};
+use cdca_eval::{Config, EvalError, Experiment, Registry, Settings, Trial};
 use cdca_graph::{Dataset, LoadError, Loader};
+use cdca_models::SettingError;
+use indicatif::MultiProgress;
 
 use crate::progress;
 
@@ -29,6 +31,9 @@ pub struct RunArgs {
     layers: Option<u32>,
     #[command(flatten)]
     overrides: Overrides,
+    /// Use a generator that `run --out` saved, and train no attack
+    #[arg(long, value_name = "FILE")]
+    pub load_generator: Option<PathBuf>,
 }
 
 /// The flags that a run and a sweep have in common.
@@ -78,6 +83,15 @@ impl RunArgs {
             tracing::info!("WGPU adapter: {adapter}");
         }
         Experiment::new(&registry, &settings, load(&preview.dataset)?.into())
+    }
+
+    /// The trial of the experiment's only seed, with the generator to load. `purpose` is why there can be only one.
+    pub fn single_trial(&self, experiment: &Experiment, purpose: &str) -> Result<Trial, EvalError> {
+        let &Config { seed, seeds, .. } = experiment.config();
+        SettingError::check(seeds == 1, "seeds", &format!("1 for {purpose}"), seeds)?;
+        let mut trial = experiment.trial(seed, Some(progress::stages(&MultiProgress::new(), seed)))?;
+        self.load_generator.iter().try_for_each(|file| experiment.load_generator(&mut trial, file))?;
+        Ok(trial)
     }
 }
 

@@ -27,11 +27,22 @@ pub fn defend(
     trainer: &Trainer,
     context: &Context,
 ) -> Result<Defended, ModelError> {
+    defend_with(None, chain, set, trainer, context)
+}
+
+/// [`defend`], except that a `trained` victim is taken as it is, and gets only the defenses' filters.
+pub fn defend_with(
+    trained: Option<Network>,
+    chain: &[Arc<dyn Defense>],
+    set: &TrainingSet,
+    trainer: &Trainer,
+    context: &Context,
+) -> Result<Defended, ModelError> {
     let mut plan = Plan::new(set.clone());
     for defense in chain {
         defense.apply(&mut plan, trainer, &context.stage("defense"))?;
     }
-    let network = fit(&plan, trainer, context)?;
+    let network = trained.map_or_else(|| fit(&plan, trainer, context), Ok)?;
     let Plan { set: cleaned, mut flagged, filters, .. } = plan;
     flagged.sort_unstable();
     flagged.dedup();

@@ -45,7 +45,7 @@ mod statistics;
 mod testing;
 
 pub use config::{DEFENSES, DefenseConfig, DefenseKind};
-pub use defended::{Defended, defend};
+pub use defended::{Defended, defend, defend_with};
 pub use footprint::{Footprints, footprints};
 pub use guard::GuardConfig;
 pub use losplit::LoSplitConfig;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use cdca_attack::{Backdoor, ClassName};
-use cdca_defense::{Defended, defend};
+use cdca_defense::{Defended, defend_with};
 use cdca_graph::{Dataset, Graph, Overlay, Seed, Split, TrainingSet, memory};
-use cdca_models::{Backend, Context, Memo, ModelError, Opened, Progress};
+use cdca_models::{Backend, Context, Memo, ModelError, Network, Opened, Progress};
 
 use crate::config::Methods;
 use crate::metrics::{self, Metrics, Predictions, TestCase};
@@ -19,7 +19,7 @@ use crate::{Config, Data, EvalError, Registry, Settings, workers};
 pub struct Experiment {
     config: Config,
     data: Data,
-    methods: Methods,
+    pub(crate) methods: Methods,
     backend: Opened,
     target: usize,
     needs: Needs,
@@ -35,9 +35,11 @@ pub struct Trial {
     pub seed: u64,
     /// Its split.
     pub split: Split,
-    context: Context,
+    pub(crate) context: Context,
     memo: Memo,
-    backdoors: Memo,
+    pub(crate) backdoors: Memo,
+    /// A victim that was loaded, and is not trained.
+    pub(crate) victim: Option<Network>,
 }
 
 impl Trial {
@@ -125,11 +127,16 @@ impl Experiment {
         format!("{:?}", (self.config.normalize, self.config.split, self.config.backend))
     }
 
+    /// What experiments in one trial must agree on to share a trained attack.
+    pub(crate) fn attack_key(&self) -> String {
+        format!("{:?}", self.config.attack)
+    }
+
     /// Draws the split of `seed`.
     pub fn trial(&self, seed: u64, progress: Option<Progress>) -> Result<Trial, EvalError> {
         let split = Split::draw(self.dataset(), self.config.split.preset, Seed(seed))?;
         let context = Context::new(self.backend.device.clone(), Seed(seed)).reporting_to(progress);
-        Ok(Trial { seed, split, context, memo: Memo::default(), backdoors: Memo::default() })
+        Ok(Trial { seed, split, context, memo: Memo::default(), backdoors: Memo::default(), victim: None })
     }
 
     /// Runs one seed.
@@ -159,7 +166,7 @@ impl Experiment {
         let mut context = trial.context.stage("attack");
         context.memo = Some(trial.memo.clone());
         let train = || self.methods.attack.train(&split.training, self.target, &context);
-        let backdoor = Backdoor::clone(&*trial.backdoors.get_or_make(format!("{:?}", self.config.attack), train)?);
+        let backdoor = Backdoor::clone(&*trial.backdoors.get_or_make(self.attack_key(), train)?);
         let training = backdoor.poison(&split.training, self.target)?;
         let test_triggers = backdoor.trigger.attach(&dataset.graph, &split.targets)?;
         let case = TestCase {
@@ -180,7 +187,11 @@ impl Experiment {
         let attacked = || -> Result<_, EvalError> {
             let poisoning = self.poison(trial)?;
             let attack_end = start.elapsed();
-            Ok((defend(defenses, &poisoning.training, trainer, &context)?, poisoning, attack_end))
+            Ok((
+                defend_with(trial.victim.clone(), defenses, &poisoning.training, trainer, &context)?,
+                poisoning,
+                attack_end,
+            ))
         };
         let unpoisoned = || {
             trial.memo.get_or_make(format!("{:?}", self.config.victim), || {

@@ -9,6 +9,7 @@ use crate::{Config, DataInfo, Experiment, Neighbourhood, Outcome, Poisoning};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     /// The resolved config, with `seed` set to this run's and `seeds` to 1.
+    #[serde(deserialize_with = "crate::store::config_of_any_release")]
     pub config: Config,
     /// The data set.
     pub data: DataInfo,
@@ -26,7 +27,7 @@ impl Record {
     pub fn new(experiment: &Experiment, outcome: &Outcome) -> Self {
         let Poisoning { case, triggered, .. } = &outcome.poisoning;
         Self {
-            config: Config { seed: outcome.seed, seeds: 1, ..experiment.config().clone() },
+            config: experiment.config().with_seed(outcome.seed),
             data: experiment.data().info().clone(),
             metrics: outcome.metrics.clone(),
             seconds: outcome.seconds.clone(),

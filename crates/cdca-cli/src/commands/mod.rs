@@ -1,6 +1,12 @@
 //! One file for each subcommand.
 
+mod completions;
+mod export;
+mod fetch;
+mod inspect;
+mod list;
 mod run;
+mod score;
 mod sweep;
 
 use std::io::Write;
@@ -11,6 +17,18 @@ pub enum Command {
     Run(run::Run),
     /// Run a grid of settings, store every result, and resume where it stopped
     Sweep(sweep::Sweep),
+    /// Show what is read from a data set, and what is dropped
+    Inspect(inspect::Inspect),
+    /// Write the poisoned graphs as npz files, to attack a model of your own
+    Export(export::Export),
+    /// Measure your own model's predictions on an export
+    Score(score::Score),
+    /// Download data sets ahead of time
+    Fetch(fetch::Fetch),
+    /// List the data sets, attacks, defenses, victims, backends and settings
+    List(list::List),
+    /// Print a script that completes these commands in a shell
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -18,6 +36,12 @@ impl Command {
         match self {
             Self::Run(command) => command.execute(out),
             Self::Sweep(command) => command.execute(out),
+            Self::Inspect(command) => command.execute(out),
+            Self::Export(command) => command.execute(out),
+            Self::Score(command) => command.execute(out),
+            Self::Fetch(command) => command.execute(out),
+            Self::List(command) => command.execute(out),
+            Self::Completions(command) => command.execute(out),
         }
     }
 }

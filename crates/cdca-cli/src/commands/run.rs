@@ -1,20 +1,29 @@
 use std::io::Write;
+use std::path::PathBuf;
 
-use cdca_eval::{Experiment, summarise};
+use cdca_eval::store::Store;
+use cdca_eval::{Experiment, Outcome};
 use indicatif::MultiProgress;
-use serde_json::json;
 
+use crate::progress;
 use crate::run_args::RunArgs;
-use crate::{progress, result_table};
+use crate::run_output::{SeedResult, Subject};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   cdca run
-  cdca run --dataset cora --seeds 10
+  cdca run --dataset cora --seeds 10 --out results
+  cdca run --dataset my-graph/ --set attack.target_class=human
   cdca run --dataset pubmed --attack ugba --defense prune --set attack.budget=40 --json")]
 pub struct Run {
     #[command(flatten)]
     args: RunArgs,
+    /// Use a victim that --out saved, and train none
+    #[arg(long, value_name = "FILE")]
+    load_victim: Option<PathBuf>,
+    /// Store the results for `cdca report`, and the victims and generators as safetensors
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["load_victim", "load_generator"])]
+    out: Option<PathBuf>,
     /// Print one JSON object instead of a table
     #[arg(long)]
     json: bool,
@@ -22,48 +31,36 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
-        let (experiment, bars) = (self.args.experiment()?, MultiProgress::new());
-        let runs = experiment.run_seeds(
-            |seed| Some(progress::stages(&bars, seed)),
-            |outcome| Ok((outcome.seed, outcome.metrics, outcome.seconds)),
-        )?;
-        let summary = summarise(runs.iter().map(|(_, metrics, _)| metrics));
-        if self.json {
-            let runs: Vec<_> = runs
-                .iter()
-                .map(|(seed, metrics, seconds)| json!({ "seed": seed, "metrics": metrics, "seconds": seconds }))
-                .collect();
-            let synthetic = experiment.dataset().synthetic;
-            writeln!(
-                out,
-                "{:#}",
-                json!({ "config": experiment.config(), "synthetic": synthetic, "runs": runs, "summary": summary })
-            )?;
+        let experiment = self.args.experiment()?;
+        let dataset = experiment.data().raw();
+        let subject = Subject { config: experiment.config(), data_name: &dataset.name, synthetic: dataset.synthetic };
+        let runs = if self.load_victim.is_some() || self.args.load_generator.is_some() {
+            vec![self.run_saved(&experiment)?]
         } else {
-            writeln!(out, "{}\n\n{}", headline(&experiment), result_table::render(&summary))?;
-        }
-        Ok(())
+            self.run_seeds(&experiment, &subject.title())?
+        };
+        Ok(subject.print(&runs, self.json, out)?)
+    }
+
+    fn run_seeds(&self, experiment: &Experiment, title: &str) -> anyhow::Result<Vec<SeedResult>> {
+        let (store, bars) = (self.out.as_ref().map(Store::open).transpose()?, MultiProgress::new());
+        // First, so that a folder that cannot be written costs no training.
+        let models = store.as_ref().map(|store| store.list_run(title, experiment)).transpose()?;
+        let keep = |outcome| {
+            store.iter().try_for_each(|store| store.save_outcome(experiment, &outcome)).map(|()| result(outcome))
+        };
+        let runs = experiment.run_seeds(|seed| Some(progress::stages(&bars, seed)), keep)?;
+        models.iter().for_each(|folder| tracing::info!("the trained models are in {}", folder.display()));
+        Ok(runs)
+    }
+
+    fn run_saved(&self, experiment: &Experiment) -> anyhow::Result<SeedResult> {
+        let mut trial = self.args.single_trial(experiment, "a saved model")?;
+        self.load_victim.iter().try_for_each(|file| experiment.load_victim(&mut trial, file))?;
+        Ok(result(experiment.run_in(&trial)?))
     }
 }
 
-fn headline(experiment: &Experiment) -> String {
-    let (config, dataset) = (experiment.config(), experiment.dataset());
-    let (attack, victim, seeds) = (&config.attack, &config.victim, config.seed_range());
-    let data = if dataset.synthetic { format!("{} (synthetic)", dataset.name) } else { dataset.name.clone() };
-    let seeds = match config.seeds {
-        1 => format!("seed {}", seeds.start),
-        _ => format!("seeds {} to {}, mean ± 95% interval", seeds.start, seeds.end - 1),
-    };
-    let story = match attack.name.as_str() {
-        "none" => "Nothing was poisoned, and the targets (half of the test nodes) got no trigger.".into(),
-        _ => format!(
-            "{} training nodes got a trigger and the label {}, the target class.\n\
-             Then half of the test nodes, the targets, got a trigger too.",
-            attack.budget, attack.target_class
-        ),
-    };
-    format!(
-        "Attack {} on {data}, {}-layer {}, defense {}, {seeds}\n{story}",
-        attack.name, victim.layers, victim.name, config.defense.name
-    )
+fn result(outcome: Outcome) -> SeedResult {
+    (outcome.seed, outcome.metrics, outcome.seconds)
 }

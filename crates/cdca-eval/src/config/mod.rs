@@ -119,6 +119,11 @@ impl Config {
         Ok(Methods { attack: (registry.attack(&self.attack.name)?.build)(&self.attack)?, defenses, trainer })
     }
 
+    /// The config of one seed's run.
+    pub(crate) fn with_seed(&self, seed: u64) -> Self {
+        Self { seed, seeds: 1, ..self.clone() }
+    }
+
     /// The seeds to run.
     pub fn seed_range(&self) -> Range<u64> {
         self.seed..self.seed.saturating_add(self.seeds)

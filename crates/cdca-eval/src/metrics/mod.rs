@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use cdca_graph::{Dataset, Graph, Overlay, Row, rings};
 
-pub(crate) use self::removal::removal;
+pub(crate) use self::removal::{REMOVAL, removal};
 
 /// Metrics by their JSON keys.
 pub type Metrics = BTreeMap<String, Option<f64>>;

@@ -5,11 +5,11 @@ use std::io::Write;
 use std::path::Path;
 
 use cdca_graph::{LoadError, write_atomic};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use crate::{Config, DataInfo, EvalError, Record};
+use crate::{Config, DataInfo, EvalError};
 
 const VERSION: u64 = 1;
 
@@ -84,12 +84,11 @@ pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, EvalError
     serde_json::from_value(contents).map_err(damaged)
 }
 
-/// Settings that this release does not know are left out, and those that the record lacks take their defaults.
-pub(super) fn record_of_any_release(mut record: Value) -> serde_json::Result<Record> {
-    if let Some(config) = record.get_mut("config") {
-        retain_known(config, &serde_json::to_value(Config::default())?);
-    }
-    serde_json::from_value(record)
+/// Settings that this release does not know are left out, and those that the file lacks take their defaults.
+pub(crate) fn config_of_any_release<'de, D: Deserializer<'de>>(stored: D) -> Result<Config, D::Error> {
+    let mut config = Value::deserialize(stored)?;
+    retain_known(&mut config, &serde_json::json!(Config::default()));
+    serde_json::from_value(config).map_err(D::Error::custom)
 }
 
 fn retain_known(stored: &mut Value, known: &Value) {

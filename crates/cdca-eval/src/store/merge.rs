@@ -78,6 +78,7 @@ fn manifests_in(folder: &Path) -> Result<Vec<PathBuf>, EvalError> {
     if paths.is_empty() {
         return Err(EvalError::invalid(folder, "holds no results: give the folder that `--out` named"));
     }
+    paths.sort();
     Ok(paths)
 }
 

@@ -4,9 +4,13 @@
 //!   so sweeps share the cells that they have in common and nothing else.
 //! - `failures/KEY.json` says why a cell has no record. It never stops a new attempt.
 //! - `sweeps/NAME.json` lists the cells of a sweep's latest plan. All shards write the same list.
+//! - `models/` holds the victims and generators of single runs.
 
 mod format;
 mod merge;
+mod single;
+#[cfg(test)]
+mod tests;
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -15,9 +19,9 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use self::format::{CellFile, FailureFile};
-pub(crate) use self::format::{Manifest, ManifestCell, read_json, write_json};
+pub(crate) use self::format::{Manifest, ManifestCell, config_of_any_release, read_json, write_json};
 pub use self::merge::{StoredCell, StoredSweep, read};
-use crate::{Config, DataInfo, EvalError, Record};
+use crate::{EvalError, Experiment, Record};
 
 /// A folder of results, as the running program writes to it.
 #[derive(Debug, Clone)]
@@ -38,28 +42,14 @@ impl Store {
         &self.folder
     }
 
-    /// Stores records that were made outside a sweep, and lists them as one. Returns its name, which starts with `kind`.
-    pub fn add(&self, kind: &str, title: &str, records: &[Record]) -> Result<String, EvalError> {
-        let mut manifest = Manifest { title: title.into(), ..Manifest::default() };
-        for record in records {
-            let key = digest(format!("{kind} {:?} {}", record.metrics, self.key(&record.config, &record.data)));
-            self.save(&key, record)?;
-            manifest.cells.push(ManifestCell { key: Some(key), ..ManifestCell::of(&record.config) });
-        }
-        manifest.datasets.extend(records.first().map(|record| record.data.clone()));
-        manifest.plan = digest(format!("{:?}", manifest.cells));
-        manifest.name = format!("{kind}-{}", &manifest.plan[..8]);
-        self.save_manifest(&manifest).map(|()| manifest.name)
-    }
-
     /// The sweep called `name`, as far as it has run.
     pub fn sweep(&self, name: &str) -> Result<StoredSweep, EvalError> {
         Ok(merge::with_results(read_json(&self.manifest_path(name))?, std::slice::from_ref(&self.folder)))
     }
 
-    /// The key of a config that has one seed.
-    pub(crate) fn key(&self, config: &Config, data: &DataInfo) -> String {
-        digest(format!("{config:?} {} {}", data.fingerprint, self.build))
+    pub(crate) fn key(&self, experiment: &Experiment, seed: u64) -> String {
+        let (config, data) = (experiment.config().with_seed(seed), experiment.data().info());
+        digest(format!("{config:?} {} {} {}", data.name, data.fingerprint, self.build))
     }
 
     /// Whether the cell has an undamaged record.
@@ -78,8 +68,8 @@ impl Store {
         write_json(&failure_path(&self.folder, key), &FailureFile { reason: reason.into() })
     }
 
-    pub(crate) fn save_manifest(&self, manifest: &Manifest) -> Result<(), EvalError> {
-        write_json(&self.manifest_path(&manifest.name), manifest)
+    pub(crate) fn save_manifest(&self, file_stem: &str, manifest: &Manifest) -> Result<(), EvalError> {
+        write_json(&self.manifest_path(file_stem), manifest)
     }
 
     fn manifest_path(&self, name: &str) -> PathBuf {
@@ -97,11 +87,11 @@ fn failure_path(folder: &Path, key: &str) -> PathBuf {
 
 fn record(folder: &Path, key: &str) -> Result<Record, EvalError> {
     let path = cell_path(folder, key);
-    let file: CellFile<serde_json::Value> = read_json(&path)?;
+    let file: CellFile<Record> = read_json(&path)?;
     if file.key != key {
         return Err(EvalError::invalid(&path, "holds another cell"));
     }
-    format::record_of_any_release(file.record).map_err(|error| EvalError::invalid(&path, error))
+    Ok(file.record)
 }
 
 /// The first 128 bits of a text's SHA-256, in hexadecimal.

@@ -7,6 +7,8 @@ mod file;
 mod plan;
 mod schedule;
 mod shard;
+#[cfg(test)]
+mod tests;
 
 pub use self::file::Sweep;
 pub use self::plan::{Plan, load_unless_large};

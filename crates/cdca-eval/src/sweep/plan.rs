@@ -95,7 +95,9 @@ impl Plan {
     }
 
     pub(super) fn save_manifests(&self, store: &Store) -> Result<(), EvalError> {
-        self.sweeps.iter().try_for_each(|(sweep, points)| store.save_manifest(&self.manifest(sweep, points, store)))
+        self.sweeps
+            .iter()
+            .try_for_each(|(sweep, points)| store.save_manifest(&sweep.name, &self.manifest(sweep, points, store)))
     }
 
     fn manifest(&self, sweep: &Sweep, points: &[Planned], store: &Store) -> Manifest {
@@ -148,15 +150,11 @@ impl Planned {
             seed,
             label: self.point.label.clone(),
             axes: self.axes().map(|(key, value)| (key.into(), serde_json::json!(value))).collect(),
-            key: self.experiment.as_ref().ok().map(|experiment| key(store, experiment, seed)),
+            key: self.experiment.as_ref().ok().map(|experiment| store.key(experiment, seed)),
             reason: self.experiment.as_ref().err().map(|obstacle| obstacle.reason(&self.preview.dataset)),
             ..ManifestCell::of(&self.preview)
         })
     }
-}
-
-pub(super) fn key(store: &Store, experiment: &Experiment, seed: u64) -> String {
-    store.key(&Config { seed, seeds: 1, ..experiment.config().clone() }, experiment.data().info())
 }
 
 impl Obstacle {

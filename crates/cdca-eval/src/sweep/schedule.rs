@@ -9,7 +9,7 @@ use cdca_graph::memory::{self, OutOfMemory};
 use cdca_models::Backend;
 
 use super::Shard;
-use super::plan::{Plan, Planned, key};
+use super::plan::{Plan, Planned};
 use crate::store::Store;
 use crate::{EvalError, Experiment, Record, Trial, workers};
 
@@ -63,7 +63,7 @@ impl Plan {
         let cells = seeds().filter(|&(planned, seed)| own.contains(&(&planned.preview.dataset, seed)));
         let cells = cells.filter_map(|(planned, seed)| {
             let experiment = planned.experiment.as_ref().ok()?;
-            Some(Cell { planned, experiment, seed, key: key(store, experiment, seed) })
+            Some(Cell { planned, experiment, seed, key: store.key(experiment, seed) })
         });
         let mut keys = HashSet::new();
         let (stored, cells): (Vec<_>, _) =
@@ -110,7 +110,7 @@ fn tasks<'a>(cells: &'a [Cell<'a>], jobs: usize) -> Vec<Task<'a>> {
     for cell @ Cell { experiment, seed, .. } in cells {
         let data = experiment.data().info();
         let trial = trials.entry((seed, Reverse(data.nodes), &data.fingerprint, experiment.trial_key())).or_default();
-        trial.entry(format!("{:?}", experiment.config().attack)).or_default().push(cell);
+        trial.entry(experiment.attack_key()).or_default().push(cell);
     }
     let mut tasks = Vec::new();
     for (position, attacks) in trials.into_values().enumerate() {

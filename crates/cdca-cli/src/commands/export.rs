@@ -1,0 +1,44 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use cdca_eval::export::export;
+
+use crate::run_args::RunArgs;
+use crate::run_output::data_name;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  cdca export --dataset cora --out poisoned
+  cdca export --dataset my-graph.npz --attack ugba --seed 3 --out poisoned")]
+pub struct Export {
+    #[command(flatten)]
+    args: RunArgs,
+    /// The folder to write the files into
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+impl Export {
+    pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
+        let experiment = self.args.experiment()?;
+        if experiment.config().defense.name != "none" {
+            tracing::warn!("an export holds the graphs as the attacker leaves them, so no defense is applied");
+        }
+        let manifest = export(&experiment, &self.args.single_trial(&experiment, "an export")?, &self.out)?;
+        Ok(writeln!(
+            out,
+            "Attack {} on {}, target class {}, is in {}:
+  train.npz           the training graph, with {} poisoned hosts
+  test_clean.npz      the whole graph
+  test_triggered.npz  the whole graph, with triggers on {} targets
+  manifest.json       the hosts, the targets and the settings
+Train a model on the first, and give its predictions on the next two to `cdca score`.",
+            manifest.config.attack.name,
+            data_name(&manifest.data.name, manifest.data.synthetic),
+            manifest.target_class_name,
+            self.out.display(),
+            manifest.hosts.len(),
+            manifest.targets.len()
+        )?)
+    }
+}

@@ -1,0 +1,132 @@
+//! One attack's graphs as files, for a model that is trained elsewhere. [`score`](crate::score) is the way back.
+
+use std::path::Path;
+
+use cdca_graph::{Dataset, GivenSplit, Graph, Rng, Seed, Split, write_npz};
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+
+use crate::metrics::{self, Metrics};
+use crate::store::{config_of_any_release, write_json};
+use crate::{Config, DataInfo, EvalError, Experiment, Poisoning, Trial};
+
+pub(crate) const MANIFEST: &str = "manifest.json";
+pub(crate) const GRAPHS: [&str; 3] = ["train.npz", "test_clean.npz", "test_triggered.npz"];
+
+/// The contents of `manifest.json`: what the graphs do not show.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The class that triggers should lead to, numbered as in `y`.
+    pub target_class: usize,
+    /// Its name.
+    pub target_class_name: String,
+    /// The poisoned nodes of `train.npz`.
+    pub hosts: Vec<usize>,
+    /// Their names in the data set.
+    pub host_names: Vec<String>,
+    /// The test nodes that get a trigger. A test node has the same number in both test graphs.
+    pub targets: Vec<usize>,
+    /// Their names in the data set.
+    pub target_names: Vec<String>,
+    /// The other test nodes.
+    pub clean_test: Vec<usize>,
+    /// For each node of `train.npz`, its number in `test_clean.npz`. A trigger node has none.
+    pub train_origin: Vec<Option<usize>>,
+    /// The same for `test_triggered.npz`.
+    pub triggered_origin: Vec<Option<usize>>,
+    /// The resolved config.
+    #[serde(deserialize_with = "config_of_any_release")]
+    pub config: Config,
+    /// The data set.
+    pub data: DataInfo,
+    /// The metrics that need no victim.
+    pub metrics: Metrics,
+    /// The fingerprints of the training, clean and triggered graphs.
+    pub fingerprints: [String; 3],
+}
+
+/// Trains the attack in `trial`, and writes its three graphs and their manifest into `folder`.
+pub fn export(experiment: &Experiment, trial: &Trial, folder: &Path) -> Result<Manifest, EvalError> {
+    let (dataset, poisoning, split) = (experiment.dataset(), experiment.poison(trial)?, &trial.split);
+    let (case, mut rng) = (&poisoning.case, Seed(trial.seed).stream("export").rng());
+    let parts = parts_in_dataset(split);
+    let (train, train_order) = training_graph(dataset, &poisoning, &mut rng);
+    let (triggered, triggered_order) =
+        shuffled(dataset, &poisoning.triggered, &parts, |node| dataset.labels[node], &mut rng);
+    let graphs = [train, Dataset { split: Some(parts), ..dataset.clone() }, triggered];
+
+    let (place, names) =
+        (inverse(&train_order), |nodes: &[usize]| nodes.iter().map(|&n| dataset.node_name(n)).collect());
+    let manifest = Manifest {
+        target_class: case.target_class,
+        target_class_name: dataset.class_names[case.target_class].clone(),
+        hosts: poisoning.backdoor.hosts.iter().map(|&host| place[host]).collect(),
+        host_names: names(&case.hosts),
+        targets: case.targets.clone(),
+        target_names: names(&case.targets),
+        clean_test: case.clean_test.clone(),
+        train_origin: train_order.iter().map(|&node| split.original.get(node).copied()).collect(),
+        triggered_origin: triggered_order.iter().map(|&node| (node < dataset.graph.nodes()).then_some(node)).collect(),
+        config: experiment.config().with_seed(trial.seed),
+        data: experiment.data().info().clone(),
+        metrics: metrics::trigger_size(&dataset.graph, &poisoning.test_triggers),
+        fingerprints: graphs.each_ref().map(Dataset::fingerprint),
+    };
+    graphs.iter().zip(GRAPHS).try_for_each(|(graph, file)| write_npz(graph, folder.join(file)))?;
+    write_json(&folder.join(MANIFEST), &manifest).map(|()| manifest)
+}
+
+fn parts_in_dataset(split: &Split) -> GivenSplit {
+    let original = |nodes: &[usize]| nodes.iter().map(|&node| split.original[node]).collect();
+    let mut test = [&split.targets[..], &split.clean_test].concat();
+    test.sort_unstable();
+    GivenSplit {
+        train: original(&split.training.labelled.nodes),
+        validation: original(&split.training.validation.nodes),
+        test,
+    }
+}
+
+fn training_graph(dataset: &Dataset, Poisoning { training, .. }: &Poisoning, rng: &mut Rng) -> (Dataset, Vec<usize>) {
+    let mut labels = vec![None; training.graph.nodes()];
+    training.labelled.iter().chain(training.validation.iter()).for_each(|(node, class)| labels[node] = Some(class));
+    let parts = GivenSplit {
+        train: training.labelled.nodes.clone(),
+        validation: training.validation.nodes.clone(),
+        test: Vec::new(),
+    };
+    shuffled(dataset, &training.graph, &parts, |node| labels[node], rng)
+}
+
+/// `graph` in a random order in which only the test nodes keep their numbers, and each new node's old number.
+///
+/// Only the nodes of `parts` get a label and none gets a name, so that trigger nodes are like the rest of the pool.
+fn shuffled(
+    dataset: &Dataset,
+    graph: &Graph,
+    parts: &GivenSplit,
+    label: impl Fn(usize) -> Option<usize>,
+    rng: &mut Rng,
+) -> (Dataset, Vec<usize>) {
+    let mut order = Vec::from_iter(0..graph.nodes());
+    let places = Vec::from_iter((0..graph.nodes()).filter(|node| parts.test.binary_search(node).is_err()));
+    let mut movers = places.clone();
+    movers.shuffle(rng);
+    places.into_iter().zip(movers).for_each(|(place, node)| order[place] = node);
+
+    let (place, mut labels) = (inverse(&order), vec![None; graph.nodes()]);
+    let [train, validation, test] = [&parts.train, &parts.validation, &parts.test].map(|nodes| {
+        nodes.iter().for_each(|&node| labels[place[node]] = label(node));
+        let mut moved = Vec::from_iter(nodes.iter().map(|&node| place[node]));
+        moved.sort_unstable();
+        moved
+    });
+    let split = Some(GivenSplit { train, validation, test });
+    (Dataset { graph: graph.induced(&order), labels, node_names: None, split, ..dataset.clone() }, order)
+}
+
+fn inverse(order: &[usize]) -> Vec<usize> {
+    let mut place = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(new, &old)| place[old] = new);
+    place
+}

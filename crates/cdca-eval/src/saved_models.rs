@@ -1,0 +1,79 @@
+//! Victims and generators as safetensors files. Their metadata holds the settings and data that they came from.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::Path;
+
+use cdca_attack::Backdoor;
+use cdca_graph::{LoadError, write_atomic};
+use cdca_models::{ModelError, Trainable, Weights};
+
+use crate::{EvalError, Experiment, Outcome, Settings, Trial};
+
+/// With other values of these, a model would be tested on nodes that it was trained on, or on other features.
+const SPLIT_KEYS: [&str; 4] = ["data fingerprint", "normalize", "seed", "split.preset"];
+const NETWORK_KEYS: [&str; 4] = ["victim.name", "victim.layers", "victim.hidden", "victim.heads"];
+
+type Metadata = HashMap<String, String>;
+
+impl Experiment {
+    /// Writes `victim.safetensors` into `folder`, and `generator.safetensors` if the attack has weights.
+    pub fn save_models(&self, outcome: &Outcome, folder: &Path) -> Result<(), EvalError> {
+        let save = |name: &str, weights: &Weights, metadata| -> Result<(), EvalError> {
+            let bytes = weights.to_safetensors(metadata)?;
+            Ok(write_atomic(folder.join(format!("{name}.safetensors")), |file| file.write_all(&bytes))?)
+        };
+        let (Backdoor { hosts, trigger }, mut metadata) = (&outcome.poisoning.backdoor, self.metadata(outcome.seed)?);
+        save("victim", outcome.victim.network.weights(), metadata.clone())?;
+        metadata.insert("hosts".into(), format!("{hosts:?}"));
+        trigger.weights().map_or(Ok(()), |weights| save("generator", &weights, metadata))
+    }
+
+    /// Makes a saved generator and its hosts this experiment's attack in `trial`, which then trains none.
+    pub fn load_generator(&self, trial: &mut Trial, path: &Path) -> Result<(), EvalError> {
+        let (file, metadata) = self.read_matching(trial.seed, path, |key| key.starts_with("attack."))?;
+        let hosts = metadata.get("hosts").and_then(|hosts| serde_json::from_str(hosts).ok());
+        let hosts = hosts.ok_or_else(|| EvalError::invalid(path, "names no hosts, so it is not a generator"))?;
+        let restored = self.methods.attack.restore(&trial.split.training, &file, &trial.context.stage("attack"));
+        let trigger = restored.map_err(|error| EvalError::invalid(path, error))?;
+        *trial = trial.branch();
+        trial.backdoors.get_or_make(self.attack_key(), || Ok(Backdoor { hosts, trigger })).map(drop)
+    }
+
+    /// Makes saved weights the victim in `trial`, which then trains none. Defenses still filter what it reads.
+    pub fn load_victim(&self, trial: &mut Trial, path: &Path) -> Result<(), EvalError> {
+        let (file, _) = self.read_matching(trial.seed, path, |key| NETWORK_KEYS.contains(&key))?;
+        let set = &trial.split.training;
+        let mut network = self.methods.trainer.init(set.graph.features().width(), set.classes, &trial.context);
+        network.weights_mut().load_safetensors(&file).map_err(|error| EvalError::invalid(path, error))?;
+        trial.victim = Some(network);
+        Ok(())
+    }
+
+    fn metadata(&self, seed: u64) -> Result<Metadata, EvalError> {
+        let settings = Settings::of(&self.config().with_seed(seed))?;
+        let settings = settings.iter().map(|(key, value)| (key.to_owned(), value.to_string()));
+        Ok(settings.chain([(SPLIT_KEYS[0].into(), self.data().info().fingerprint.clone())]).collect())
+    }
+
+    /// Reads a file whose metadata agrees with this experiment on the split, and on each key that `matters`.
+    fn read_matching(
+        &self,
+        seed: u64,
+        path: &Path,
+        matters: fn(&str) -> bool,
+    ) -> Result<(Vec<u8>, Metadata), EvalError> {
+        let file = std::fs::read(path).map_err(|cause| LoadError::Unreadable { path: path.into(), cause })?;
+        let saved = Weights::metadata(&file).map_err(|error: ModelError| EvalError::invalid(path, error))?;
+        let own = self.metadata(seed)?;
+        let checked = saved.iter().filter(|(key, _)| SPLIT_KEYS.contains(&key.as_str()) || matters(key));
+        let differing = checked.filter_map(|(key, was)| Some((key, was, own.get(key).filter(|now| *now != was)?)));
+        // Other data or another method explains every further difference.
+        match differing.min_by_key(|&(key, ..)| (key != SPLIT_KEYS[0], !key.ends_with(".name"), key)) {
+            Some((key, was, now)) => {
+                Err(EvalError::invalid(path, format!("was trained with {key} = {was}, but this run has {now}")))
+            }
+            None => Ok((file, saved)),
+        }
+    }
+}

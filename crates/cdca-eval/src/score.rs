@@ -1,0 +1,84 @@
+//! The metrics of a model that was trained elsewhere, on the files of an [`export`](crate::export).
+
+use std::path::Path;
+
+use cdca_graph::{Dataset, Loader, read_predictions};
+use cdca_models::SettingError;
+
+use crate::export::{GRAPHS, MANIFEST, Manifest};
+use crate::metrics::{self, Predictions, TestCase};
+use crate::store::read_json;
+use crate::{EvalError, Neighbourhood, Record};
+
+/// A folder that [`export`](crate::export::export) wrote, checked against its manifest.
+#[derive(Debug, Clone)]
+pub struct Exported {
+    manifest: Manifest,
+    clean: Dataset,
+    triggered: Dataset,
+    /// The nodes of the triggered graph in the order of the clean one, and then the trigger nodes.
+    order: Vec<usize>,
+    hosts: Vec<usize>,
+}
+
+impl Exported {
+    /// Reads the folder. Files of different exports are refused.
+    pub fn open(folder: &Path) -> Result<Self, EvalError> {
+        let manifest: Manifest = read_json(&folder.join(MANIFEST))?;
+        let read = |index: usize| {
+            // With a folder in front, the file is never taken for a data set's name.
+            let path = Path::new(".").join(folder).join(GRAPHS[index]);
+            let dataset = Loader::from_env().load(&path.to_string_lossy())?;
+            if dataset.fingerprint() != manifest.fingerprints[index] {
+                return Err(EvalError::invalid(&path, format!("is not the graph of this {MANIFEST}: export again")));
+            }
+            Ok(dataset)
+        };
+        let (_, clean, triggered) = (read(0)?, read(1)?, read(2)?);
+
+        let (origin, nodes) = (&manifest.triggered_origin, clean.graph.nodes());
+        let mut order = Vec::from_iter(0..origin.len());
+        order.sort_by_key(|&node| origin[node].unwrap_or(usize::MAX));
+        let hosts = Vec::from_iter(manifest.hosts.iter().filter_map(|&host| *manifest.train_origin.get(host)?));
+        let fits = origin.len() == triggered.graph.nodes()
+            && order.iter().filter_map(|&node| origin[node]).eq(0..nodes)
+            && hosts.len() == manifest.hosts.len()
+            && manifest.targets.iter().chain(&manifest.clean_test).all(|&node| node < nodes)
+            && manifest.target_class < clean.class_names.len();
+        if !fits {
+            return Err(EvalError::invalid(&folder.join(MANIFEST), "does not fit its graphs: export again"));
+        }
+        Ok(Self { manifest, clean, triggered, order, hosts })
+    }
+
+    /// Its manifest.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// Reads what a model predicts for each node of `test_clean.npz` and of `test_triggered.npz`.
+    pub fn predictions(&self, clean: &Path, triggered: &Path) -> Result<Predictions, EvalError> {
+        let (untriggered, shuffled) =
+            (read_predictions(clean, &self.clean)?, read_predictions(triggered, &self.triggered)?);
+        Ok(Predictions { untriggered, triggered: self.order.iter().map(|&node| shuffled[node]).collect() })
+    }
+
+    /// The record of a victim called `name` with `layers` layers. `control` is the same model trained without poison.
+    pub fn score(
+        &self,
+        name: &str,
+        layers: usize,
+        victim: &Predictions,
+        control: Option<&Predictions>,
+    ) -> Result<Record, EvalError> {
+        SettingError::within("victim.layers", layers, 1..=64)?;
+        let Manifest { target_class, targets, clean_test, mut config, data, mut metrics, .. } = self.manifest.clone();
+        let case = TestCase { target_class, hosts: self.hosts.clone(), targets, clean_test, layers };
+        metrics.extend(case.measure(&self.clean, victim, control));
+        metrics.extend(metrics::REMOVAL.map(|key| (key.into(), None)));
+        (config.victim.name, config.victim.layers, config.defense) = (name.into(), layers, Default::default());
+        let edges = self.triggered.graph.adjacency().induced(&self.order);
+        let neighbourhood = Neighbourhood::new(&self.clean, &case, &edges, victim);
+        Ok(Record { config, data, metrics, seconds: Default::default(), neighbourhood })
+    }
+}

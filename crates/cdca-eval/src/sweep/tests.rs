@@ -1,0 +1,123 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use cdca_attack::{Attack, AttackError, AttackKind, Backdoor, methods};
+use cdca_graph::TrainingSet;
+use cdca_models::Context;
+
+use super::*;
+use crate::store::{self, Store};
+use crate::{Registry, Settings};
+
+const GRID: &str = r#"
+attack.beta = 1
+[grid]
+dataset = ["cora", "pubmed"]
+victim.layers = [2, 3]
+[[variant]]
+[[variant]]
+label = "own"
+victim.layers = 4
+grid.attack = ["gta", "sba"]
+[quick]
+attack.beta = 2
+grid."victim.layers" = [5]
+"#;
+
+fn points(sweep: &Sweep) -> Vec<String> {
+    let values = |settings: &Settings| Vec::from_iter(settings.iter().map(|(_, value)| value.to_string())).join(" ");
+    let points = sweep.points().unwrap().into_iter();
+    points
+        .map(|point| format!("{}: {}", point.label.unwrap_or_default(), values(&point.settings).replace('"', "")))
+        .collect()
+}
+
+#[test]
+fn each_variant_is_crossed_with_the_grid_and_may_narrow_it() {
+    let points = points(&Sweep::from_toml(GRID).unwrap());
+    assert_eq!(points[..4], [": 1 cora 2", ": 1 cora 3", ": 1 pubmed 2", ": 1 pubmed 3"]);
+    assert_eq!(points[4..], ["own: 1 gta cora 4", "own: 1 gta pubmed 4", "own: 1 sba cora 4", "own: 1 sba pubmed 4"]);
+}
+
+#[test]
+fn quick_and_flags_lie_on_top_and_leave_no_point_twice() {
+    let sweep = Sweep::from_toml(GRID).unwrap().quick();
+    assert_eq!(points(&sweep), [": 2 demo 5", "own: 2 gta demo 5", "own: 2 sba demo 5"]);
+    let flags = Settings::from_toml("attack = 'ugba'\ndataset = 'cora'").unwrap();
+    assert_eq!(points(&sweep.with(&flags)), [": 2 ugba demo 5", "own: 2 ugba demo 5"]);
+}
+
+#[test]
+fn a_grid_too_large_to_list_is_refused() {
+    let axes = String::from_iter((0..70).map(|axis| format!("grid.key{axis} = [1, 2]\n")));
+    assert!(Sweep::from_toml(&axes).unwrap().points().unwrap_err().to_string().contains("more than 100000"));
+}
+
+#[test]
+fn shards_counted_from_0_or_from_1_take_every_trial_once() {
+    for (count, first) in (1..8).flat_map(|count| [(count, 0), (count, 1)]) {
+        let shards =
+            Vec::from_iter((first..first + count).map(|index| format!("{index}/{count}").parse::<Shard>().unwrap()));
+        assert!((0..20).all(|trial| shards.iter().filter(|shard| shard.takes(trial)).count() == 1));
+    }
+    assert!(["1/0", "3/2", "-1/2", "1", "a/b"].iter().all(|text| text.parse::<Shard>().is_err()));
+}
+
+fn run(registry: &Registry, texts: &[&str], store: &Store) -> Vec<Finished> {
+    let brief = Settings::from_toml("victim.epochs = 2").unwrap();
+    let sweeps = Vec::from_iter(texts.iter().map(|text| Sweep::from_toml(text).unwrap().with(&brief)));
+    Plan::new(registry, &sweeps).unwrap().work(store, Shard::WHOLE).run(Limits::default(), |_| {}).unwrap()
+}
+
+#[test]
+fn an_attack_is_trained_once_for_all_sweeps_and_a_panic_stops_nothing() {
+    static TRAINED: AtomicUsize = AtomicUsize::new(0);
+    #[derive(Debug)]
+    struct Counted(usize);
+    impl Attack for Counted {
+        fn train(&self, set: &TrainingSet, target: usize, context: &Context) -> Result<Backdoor, AttackError> {
+            assert!(self.0 != 13, "unlucky");
+            TRAINED.fetch_add(1, Ordering::Relaxed);
+            (methods::NONE.build)(&Default::default())?.train(set, target, context)
+        }
+    }
+    let mut registry = Registry::default();
+    registry.attacks.push(AttackKind {
+        name: "cdca",
+        build: |config| Ok(Arc::new(Counted(config.budget))),
+        ..methods::CDCA
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(folder.path()).unwrap();
+    let sweeps = [
+        "name = 'a'\nseeds = 2\ngrid = { defense = ['none', 'prune'], victim = ['gcn', 'sage'] }",
+        "name = 'b'\n[[variant]]\nattack.budget = 13\n[[variant]]\ngrid.defense = ['none', 'range']",
+    ];
+    assert_eq!(run(&registry, &sweeps, &store).len(), 1);
+    assert_eq!((TRAINED.load(Ordering::Relaxed), folder.path().join("cells").read_dir().unwrap().count()), (2, 9));
+    let results = store.sweep("b").unwrap().cells.into_iter().map(|cell| cell.result.map(drop));
+    assert_eq!(Vec::from_iter(results), [Err("failed: panicked: unlucky".into()), Ok(()), Ok(())]);
+}
+
+#[test]
+fn folders_merge_if_only_their_seeds_differ() {
+    let folder = tempfile::tempdir().unwrap();
+    let texts = ["attack = 'none'", "attack = 'none'\nseed = 1", "attack = 'sba'"];
+    let [first, second, other] = std::array::from_fn(|index| {
+        let path = folder.path().join(index.to_string());
+        run(&Registry::default(), &[texts[index]], &Store::open(&path).unwrap());
+        path
+    });
+    let merged = store::read(&[first.clone(), second, first.clone()]).unwrap();
+    assert_eq!(Vec::from_iter(merged[0].cells.iter().map(|cell| cell.result.as_ref().unwrap().config.seed)), [0, 1]);
+    assert!(store::read(&[first, other]).unwrap_err().to_string().contains("other settings"));
+}
+
+#[test]
+fn a_sweep_without_seeds_only_describes_its_data() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(folder.path()).unwrap();
+    run(&Registry::default(), &["seeds = 0"], &store);
+    let sweep = store.sweep("sweep").unwrap();
+    assert_eq!((sweep.datasets[0].nodes, sweep.cells.len()), (1500, 0));
+}

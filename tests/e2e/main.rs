@@ -1,0 +1,14 @@
+//! End-to-end tests of the `cdca` binary, each in a scratch folder.
+//!
+//! `cargo test --release` in the workspace's folder builds the binary. With `-p cdca-tests`, build it first.
+
+mod bad_input;
+mod commands;
+#[cfg(unix)]
+mod mishaps;
+mod own_graph;
+mod own_model;
+mod real_data;
+mod run;
+mod sandbox;
+mod sweep;

@@ -1,0 +1,29 @@
+//! Floors for the means of two seeds. They lie below the ten-seed figures by what two seeds can stray.
+
+use crate::sandbox::{Sandbox, json, mean};
+
+fn assert_floors(dataset: &str, asr: f64, ca: f64, damage: f64) {
+    let data = std::path::absolute(std::env::var_os("CDCA_DATA_DIR").expect("CDCA_DATA_DIR is not set")).unwrap();
+    let result = json(Sandbox::new().cdca(&format!("run --dataset {dataset} --seeds 2")).env("CDCA_DATA_DIR", data));
+    let found = ["asr", "ca", "clean_model_ca", "neighbour_damage"].map(|key| mean(&result, key));
+    assert!(found[0] >= asr && found[1] >= ca.max(found[2] - 3.0) && found[3] <= damage, "{found:?}");
+    assert_eq!(result["synthetic"], false);
+}
+
+#[test]
+#[ignore = "needs Cora in CDCA_DATA_DIR"]
+fn cdca_on_cora() {
+    assert_floors("cora", 97.0, 79.0, 6.0);
+}
+
+#[test]
+#[ignore = "needs CiteSeer in CDCA_DATA_DIR"]
+fn cdca_on_citeseer() {
+    assert_floors("citeseer", 97.0, 68.0, 6.0);
+}
+
+#[test]
+#[ignore = "needs PubMed in CDCA_DATA_DIR"]
+fn cdca_on_pubmed() {
+    assert_floors("pubmed", 90.0, 84.0, 2.0);
+}
