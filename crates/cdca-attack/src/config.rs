@@ -270,6 +270,8 @@ tables! {
         learning_rate: f64 = 0.002,
         /// The L2 penalty.
         weight_decay: f64 = 5e-4,
+        /// What the row of the trigger node next to the host is multiplied by.
+        anchor_scale: f64 = 0.4,
         /// How an edge's score is cut.
         edges: EdgeScore = EdgeScore::Sigmoid,
         /// What is added to each edge's score.
@@ -337,6 +339,7 @@ impl AttackConfig {
             ("temperature", self.temperature),
             ("detector.learning_rate", detector.learning_rate),
             ("detector.radius", detector.radius),
+            ("generator.anchor_scale", generator.anchor_scale),
             ("generator.learning_rate", generator.learning_rate),
             ("surrogate.learning_rate", surrogate.learning_rate),
         ] {

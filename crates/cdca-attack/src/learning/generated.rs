@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
 use cdca_graph::Graph;
-use cdca_models::ops::{product, upload};
+use cdca_models::ops::{column, product, scale_rows, upload};
 use cdca_models::{FeatureRows, Field, Network, Rows};
 
 /// Some hosts, and the forms of them that generators and losses read. Each form is made when first needed.
@@ -57,33 +57,44 @@ pub(crate) struct Generated {
 #[derive(Debug)]
 pub(crate) enum TriggerRows {
     Dense(Tensor<2>),
-    /// `[hosts, hidden]` and `[hidden, size × features]`.
-    Factored {
-        latent: Tensor<2>,
-        basis: Tensor<2>,
-        size: usize,
-    },
+    Factored(Factors),
+}
+
+/// Rows that are `latent · basis`, the first of each trigger times `anchor_scale`.
+#[derive(Debug)]
+pub(crate) struct Factors {
+    /// `[hosts, hidden]`
+    pub latent: Tensor<2>,
+    /// `[hidden, size × features]`
+    pub basis: Tensor<2>,
+    pub size: usize,
+    pub anchor_scale: f32,
+}
+
+impl Factors {
+    pub fn dense(&self) -> Tensor<2> {
+        self.rows_from(self.basis.clone())
+    }
+
+    fn rows_from(&self, basis: Tensor<2>) -> Tensor<2> {
+        let (count, width) = (self.latent.dims()[0] * self.size, basis.dims()[1] / self.size);
+        let rows = product(self.latent.clone(), basis).reshape([count, width]);
+        if self.anchor_scale == 1.0 {
+            return rows;
+        }
+        let scales = (0..count).map(|row| if row % self.size == 0 { self.anchor_scale } else { 1.0 });
+        scale_rows(rows, column(scales, &self.basis.device().without_autodiff()))
+    }
 }
 
 impl Rows for TriggerRows {
     fn project(&self, weights: &Tensor<2>) -> Tensor<2> {
         match self {
             Self::Dense(rows) => rows.project(weights),
-            Self::Factored { latent, basis, size } => {
-                let ([hosts, hidden], [features, width]) = (latent.dims(), weights.dims());
+            Self::Factored(factors @ Factors { basis, size, .. }) => {
+                let ([hidden, _], [features, width]) = (basis.dims(), weights.dims());
                 let projected = basis.clone().reshape([hidden * size, features]).project(weights);
-                product(latent.clone(), projected.reshape([hidden, size * width])).reshape([hosts * size, width])
-            }
-        }
-    }
-}
-
-impl TriggerRows {
-    pub fn dense(&self) -> Tensor<2> {
-        match self {
-            Self::Dense(rows) => rows.clone(),
-            Self::Factored { latent, basis, size } => {
-                latent.project(basis).reshape([latent.dims()[0] * size, basis.dims()[1] / size])
+                factors.rows_from(projected.reshape([hidden, size * width]))
             }
         }
     }
@@ -91,7 +102,10 @@ impl TriggerRows {
 
 impl Generated {
     pub fn dense(&self) -> Tensor<2> {
-        self.rows.dense()
+        match &*self.rows {
+            TriggerRows::Dense(rows) => rows.clone(),
+            TriggerRows::Factored(factors) => factors.dense(),
+        }
     }
 
     /// A field made with the generator's scaffold, with these triggers in it.

@@ -5,7 +5,7 @@ use cdca_graph::TrainingSet;
 use cdca_models::ops::{Activation, Dropout, activate, product};
 use cdca_models::{Context, Init, ModelError, Network, Rows, Scaffold, Trainable, Weights};
 
-use super::generated::TriggerRows;
+use super::generated::{Factors, TriggerRows};
 use super::{Generated, Generator, Site};
 use crate::constraint::{Constraint, straight_through};
 use crate::shape::TriggerShape;
@@ -54,10 +54,13 @@ impl Generator for SubgraphGenerator {
         let latent = activate(encoded, self.weights["encoder.bias"].clone(), Activation::Relu, Dropout::NONE);
         let latent = Tensor::cat(vec![latent, Tensor::ones([hosts, 1], &surrogate.device())], 1);
 
-        let mut rows = TriggerRows::Factored { latent: latent.clone(), basis: self.weights["features"].clone(), size };
-        if self.needs_dense_rows || hosts < surrogate.widths()[1] {
-            rows = TriggerRows::Dense(self.constraint.apply(rows.dense()));
-        }
+        let (basis, anchor_scale) = (self.weights["features"].clone(), self.config.anchor_scale as f32);
+        let factors = Factors { latent: latent.clone(), basis, size, anchor_scale };
+        let rows = if self.needs_dense_rows || hosts < surrogate.widths()[1] {
+            TriggerRows::Dense(self.constraint.apply(factors.dense()))
+        } else {
+            TriggerRows::Factored(factors)
+        };
         let edges = (size > 1).then(|| {
             let scores = product(latent, self.weights["structure"].clone()).reshape([-1, 1]) + self.config.edge_bias;
             let soft = if self.config.edges == EdgeScore::Sigmoid { sigmoid(scores) } else { scores };

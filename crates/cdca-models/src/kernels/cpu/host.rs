@@ -72,9 +72,8 @@ mod ndarray {
         }
 
         fn values_mut(tensor: &mut NdArrayTensor) -> &mut [f32] {
-            use burn::backend::ndarray::NdArrayStorage::Owned;
-            let NdArrayTensor::F32(Owned(array)) = tensor else { unreachable!("`contiguous` gives owned f32 storage") };
-            array.as_slice_mut().expect("a contiguous tensor")
+            let NdArrayTensor::F32(storage) = tensor else { unreachable!("every tensor is f32") };
+            storage.ensure_owned().as_slice_mut().expect("a contiguous tensor")
         }
 
         fn wrap(data: TensorData) -> NdArrayTensor {

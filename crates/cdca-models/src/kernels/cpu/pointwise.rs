@@ -34,6 +34,12 @@ impl Gate {
     }
 }
 
+/// Unlike `max`, the comparison lets a NaN through to where it is reported.
+#[inline(always)]
+fn relu(x: f32) -> f32 {
+    if x < 0.0 { 0.0 } else { x }
+}
+
 pub(super) fn activate(x: View<'_>, bias: &[f32], gate: Gate, out: &mut [f32]) {
     // Rows are too short to vectorise over one by one, so the bias is repeated to the length of a run of them.
     let biases = bias.repeat((1024 / x.width.max(1)).max(1));
@@ -48,10 +54,9 @@ pub(super) fn activate(x: View<'_>, bias: &[f32], gate: Gate, out: &mut [f32]) {
                 out.copy_from_slice(x);
                 match gate.activation {
                     Activation::Identity => gate.apply(first, out, &biases, |x, bias| x + bias),
-                    // Unlike `max`, the comparison lets a NaN through to where it is reported.
-                    Activation::Relu => gate.apply(first, out, &biases, |x, b| if x + b < 0.0 { 0.0 } else { x + b }),
+                    Activation::Relu => gate.apply(first, out, &biases, |x, bias| relu(x + bias)),
                     Activation::Elu => {
-                        gate.apply(first, out, &biases, |x, b| if x + b < 0.0 { exp(x + b) - 1.0 } else { x + b });
+                        gate.apply(first, out, &biases, |x, b| relu(x + b) + (exp((x + b).min(0.0)) - 1.0));
                     }
                 }
             }
@@ -66,24 +71,15 @@ pub(super) fn activate_backward(output: &[f32], gate: Gate, grad: &mut [f32]) {
         output.len() * ELEMENT_COST,
         #[inline(always)]
         |first, grad| {
-            let output = &output[first..];
+            let (output, kept) = (&output[first..], gate.scale.recip());
             match gate.activation {
                 Activation::Identity => gate.apply(first, grad, output, |grad, _| grad),
                 // A dropped element has an output of zero too, so no hash is needed.
                 Activation::Relu => {
                     let open = Gate { threshold: 0, ..gate };
-                    open.apply(first, grad, output, |grad, out| if out > 0.0 { grad * gate.scale } else { 0.0 });
+                    open.apply(first, grad, output, |grad, out| grad * if out > 0.0 { open.scale } else { 0.0 });
                 }
-                Activation::Elu => {
-                    gate.apply(
-                        first,
-                        grad,
-                        output,
-                        |grad, out| {
-                            if out < 0.0 { grad * (out / gate.scale + 1.0) } else { grad }
-                        },
-                    )
-                }
+                Activation::Elu => gate.apply(first, grad, output, |grad, out| grad * (out.min(0.0) * kept + 1.0)),
             }
         },
     );

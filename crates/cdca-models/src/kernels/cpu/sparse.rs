@@ -3,59 +3,93 @@
 
 use cdca_graph::Csr;
 
-use super::{View, for_rows};
+use rayon::prelude::*;
+
+use super::dense::add_rows;
+use super::{View, for_rows, vectorised};
 
 /// What starting a row costs, in entries.
 const ROW_COST: usize = 2;
+/// The values of a dense operand that stay in a core's own cache.
+const CACHED_VALUES: usize = 1 << 15;
+/// The fewest entries that a piece of a row should have.
+const SHORTEST_PIECE: usize = 64;
 
-/// `out = matrix · x`, with `values` in place of the matrix's own.
+/// `out = matrix · x`, with `values` in place of the matrix's own. `out` must hold zeros.
 pub(super) fn product(matrix: &Csr, values: &[f32], x: View<'_>, out: &mut [f32]) {
     assert!(matrix.width() == x.rows && x.values.len() == x.rows * x.width && values.len() == matrix.values().len());
-    let cost = (values.len() + ROW_COST * matrix.rows()) * x.width.max(8);
+    let product = Product { offsets: matrix.offsets(), columns: matrix.columns(), values, x };
+    // In a weight gradient every row runs through all of a large `x`. The same piece of every row reads about the
+    // same rows of `x`, which then stay in the cache.
+    let pieces = (x.values.len() / CACHED_VALUES).min(values.len() / (SHORTEST_PIECE * matrix.rows()).max(1));
+    if pieces > 1 {
+        let mut partial = vec![0.0; pieces * out.len()];
+        partial.par_chunks_mut(out.len()).enumerate().for_each(|(piece, out)| {
+            let cut = |start: usize, end: usize| [piece, piece + 1].map(|at| start + (end - start) * at / pieces);
+            vectorised(
+                #[inline(always)]
+                || product.rows(0, cut, out),
+            );
+        });
+        return add_rows(&partial, out);
+    }
     for_rows(
         out,
         x.width,
-        cost,
+        (values.len() + ROW_COST * matrix.rows()) * x.width.max(8),
         #[inline(always)]
-        |first, out| {
-            let offsets = &matrix.offsets()[first..];
-            let mut column = 0;
-            // A tile of fixed width keeps its sums in registers.
-            macro_rules! tiles {
-                ($($width:literal)*) => {$(
-                    while x.width - column >= $width {
-                        tile::<$width>(offsets, matrix.columns(), values, x, column, out);
-                        column += $width;
-                    }
-                )*};
-            }
-            tiles!(64 32 16 8 7 6 5 4 3 2 1);
-        },
+        |first, out| product.rows(first, |start, end| [start, end], out),
     );
 }
 
-/// Columns `column..column + WIDTH` of the rows in `out`.
-#[inline(always)]
-fn tile<const WIDTH: usize>(
-    offsets: &[u32],
-    columns: &[u32],
-    values: &[f32],
-    x: View<'_>,
-    column: usize,
-    out: &mut [f32],
-) {
-    for (out, span) in out.chunks_exact_mut(x.width).zip(offsets.windows(2)) {
-        let span = span[0] as usize..span[1] as usize;
-        let mut sums = [0.0; WIDTH];
-        for (&row, &value) in columns[span.clone()].iter().zip(&values[span]) {
-            // SAFETY: a `Csr` holds only columns below its width, which `product` checked to be `x.rows`, and it
-            // calls this with `column + WIDTH <= x.width`. A bounds check here costs a fifth of the time.
-            let source = unsafe { &*x.values.as_ptr().add(row as usize * x.width + column).cast::<[f32; WIDTH]>() };
-            for lane in 0..WIDTH {
-                sums[lane] += value * source[lane];
-            }
+#[derive(Clone, Copy)]
+struct Product<'a> {
+    offsets: &'a [u32],
+    columns: &'a [u32],
+    values: &'a [f32],
+    x: View<'a>,
+}
+
+impl Product<'_> {
+    /// Writes the rows from `first` on. `cut` picks the entries to sum from where a row starts and ends.
+    #[inline(always)]
+    fn rows(self, first: usize, cut: impl Fn(usize, usize) -> [usize; 2] + Copy, out: &mut [f32]) {
+        let mut column = 0;
+        // A tile of fixed width keeps its sums in registers.
+        macro_rules! tiles {
+            ($($width:literal)*) => {$(
+                while self.x.width - column >= $width {
+                    self.tile::<$width>(first, cut, column, out);
+                    column += $width;
+                }
+            )*};
         }
-        out[column..column + WIDTH].copy_from_slice(&sums);
+        tiles!(64 40 32 16 8 7 6 5 4 3 2 1);
+    }
+
+    /// The same for the columns `column..column + WIDTH`.
+    #[inline(always)]
+    fn tile<const WIDTH: usize>(
+        self,
+        first: usize,
+        cut: impl Fn(usize, usize) -> [usize; 2],
+        column: usize,
+        out: &mut [f32],
+    ) {
+        let x = self.x;
+        for (out, &[start, end]) in out.chunks_exact_mut(x.width).zip(self.offsets[first..].array_windows()) {
+            let [start, end] = cut(start as usize, end as usize);
+            let mut sums = [0.0; WIDTH];
+            for (&row, &value) in self.columns[start..end].iter().zip(&self.values[start..end]) {
+                // SAFETY: a `Csr` holds only columns below its width, which `product` checked to be `x.rows`, and
+                // `rows` calls this with `column + WIDTH <= x.width`.
+                let source = unsafe { &*x.values.as_ptr().add(row as usize * x.width + column).cast::<[f32; WIDTH]>() };
+                for lane in 0..WIDTH {
+                    sums[lane] += value * source[lane];
+                }
+            }
+            out[column..column + WIDTH].copy_from_slice(&sums);
+        }
     }
 }
 
