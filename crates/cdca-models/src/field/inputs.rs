@@ -24,8 +24,8 @@ impl Rows for Tensor<2> {
 /// The feature rows of some nodes on a device. Sparse rows stay sparse, even beside dense ones.
 #[derive(Debug, Clone)]
 pub struct FeatureRows {
-    /// Multiplies `[W; dense · W; live · W]`: a sparse row is stored as it is, and any other row is a 1 that picks
-    /// its product. Parts that no row uses are left out, and so is this matrix if all rows are dense.
+    /// Multiplies `[W; dense · W]`: a sparse row is stored as it is, and a dense row is a 1 that picks its product.
+    /// A part that no row uses is left out, and so is this matrix if all rows are dense.
     mixer: Option<Sparse>,
     has_sparse: bool,
     dense: Option<Tensor<2>>,
@@ -34,52 +34,50 @@ pub struct FeatureRows {
 impl FeatureRows {
     /// Uploads the rows of `nodes`.
     pub fn new(features: &Features, nodes: &[usize], device: &Device) -> Self {
-        Self::with_live(features, nodes, &HashMap::new(), device)
+        Self::with_gaps(features, nodes.iter().copied().map(Some), device)
     }
 
-    /// `live` maps the nodes whose rows come later to their place among those rows.
-    fn with_live(features: &Features, nodes: &[usize], live: &HashMap<usize, usize>, device: &Device) -> Self {
-        let row = |node: usize| live.get(&node).map_or_else(|| Ok(features.row(node)), Err);
-        let (mut dense_nodes, mut entries, mut has_sparse) = (Vec::new(), nodes.len(), false);
-        for &node in nodes {
-            match row(node) {
-                Ok(Row::Dense(_)) => dense_nodes.push(node),
-                Ok(Row::Sparse(columns, _)) => (entries, has_sparse) = (entries + columns.len(), true),
-                Err(_) => {}
+    /// The same, with a row of zeros for each `None`.
+    fn with_gaps(features: &Features, nodes: impl Iterator<Item = Option<usize>> + Clone, device: &Device) -> Self {
+        let (mut dense_nodes, mut entries, mut rows, mut has_sparse) = (Vec::new(), 0, 0, false);
+        for node in nodes.clone() {
+            match node.map(|node| (node, features.row(node))) {
+                Some((node, Row::Dense(_))) => dense_nodes.push(node),
+                Some((_, Row::Sparse(columns, _))) => (entries, has_sparse) = (entries + columns.len(), true),
+                None => {}
             }
+            rows += 1;
         }
         let dense = (!dense_nodes.is_empty()).then(|| upload(features.to_matrix(&dense_nodes), device));
-        if dense_nodes.len() == nodes.len() && live.is_empty() {
+        let has_sparse = has_sparse || dense.is_none();
+        if !has_sparse && dense_nodes.len() == rows {
             return Self { mixer: None, has_sparse, dense };
         }
         let first_dense = if has_sparse { features.width() } else { 0 };
-        let first_live = first_dense + dense_nodes.len();
-        let (mut mixer, mut next_dense) = (Csr::with_capacity(first_live + live.len(), entries), first_dense..);
-        for &node in nodes {
-            match row(node) {
-                Ok(Row::Sparse(columns, values)) => mixer.push_slices(columns, values),
-                Ok(Row::Dense(_)) => mixer.push_row(next_dense.next().map(|column| (column, 1.0))),
-                Err(place) => mixer.push_row([(first_live + place, 1.0)]),
+        let mut mixer = Csr::with_capacity(first_dense + dense_nodes.len(), entries + dense_nodes.len());
+        let mut next_dense = first_dense..;
+        for node in nodes {
+            match node.map(|node| features.row(node)) {
+                Some(Row::Sparse(columns, values)) => mixer.push_slices(columns, values),
+                Some(Row::Dense(_)) => mixer.push_row(next_dense.next().map(|column| (column, 1.0))),
+                None => mixer.push_row(None),
             }
         }
         Self { mixer: Some(mixer.into()), has_sparse, dense }
-    }
-
-    fn project_with(&self, live: Option<&dyn Rows>, weights: &Tensor<2>) -> Tensor<2> {
-        let dense = self.dense.as_ref().map(|dense| dense.project(weights));
-        let parts = [self.has_sparse.then(|| weights.clone()), dense, live.map(|live| live.project(weights))];
-        let mut parts: Vec<_> = parts.into_iter().flatten().collect();
-        let stacked = if parts.len() == 1 { parts.remove(0) } else { Tensor::cat(parts, 0) };
-        match &self.mixer {
-            Some(mixer) => sparse_product(mixer, stacked),
-            None => stacked,
-        }
     }
 }
 
 impl Rows for FeatureRows {
     fn project(&self, weights: &Tensor<2>) -> Tensor<2> {
-        self.project_with(None, weights)
+        let stacked = match &self.dense {
+            Some(dense) if self.has_sparse => Tensor::cat(vec![weights.clone(), dense.project(weights)], 0),
+            Some(dense) => dense.project(weights),
+            None => weights.clone(),
+        };
+        match &self.mixer {
+            Some(mixer) => sparse_product(mixer, stacked),
+            None => stacked,
+        }
     }
 }
 
@@ -88,7 +86,8 @@ impl Rows for FeatureRows {
 pub(super) struct FirstInput {
     features: Features,
     nodes: Vec<usize>,
-    live: HashMap<usize, usize>,
+    /// Puts each of the rows that a scaffold leaves open in its place among `nodes`.
+    live: Option<Sparse>,
     device: Device,
     rows: OnceLock<FeatureRows>,
     /// `Â · X`, if the features are dense and constant, and the hop that it is for.
@@ -98,19 +97,26 @@ pub(super) struct FirstInput {
 impl FirstInput {
     pub fn new(graph: &Graph, scaffold: &Scaffold, nodes: Vec<usize>, device: &Device) -> Self {
         let new_nodes = graph.nodes()..graph.nodes() + scaffold.new_nodes;
-        let live = scaffold.changed_nodes.iter().copied().chain(new_nodes).zip(0..).collect();
+        let open: HashMap<usize, usize> = scaffold.changed_nodes.iter().copied().chain(new_nodes).zip(0..).collect();
+        let place = |node: &usize| {
+            (*node >= graph.nodes() || !scaffold.changed_nodes.is_empty()).then(|| open.get(node)).flatten()
+        };
+        let live = (!open.is_empty())
+            .then(|| Csr::from_rows(open.len(), nodes.iter().map(|node| place(node).map(|&row| (row, 1.0)))).into());
         let features = graph.features().clone();
         Self { features, nodes, live, device: device.clone(), rows: OnceLock::new(), propagated: OnceLock::new() }
     }
 
     fn rows(&self) -> &FeatureRows {
-        self.rows.get_or_init(|| FeatureRows::with_live(&self.features, &self.nodes, &self.live, &self.device))
+        let is_fixed = |position| self.live.as_ref().is_none_or(|live| live.csr().entries(position).len() == 0);
+        let fixed = self.nodes.iter().enumerate().map(|(position, &node)| is_fixed(position).then_some(node));
+        self.rows.get_or_init(|| FeatureRows::with_gaps(&self.features, fixed, &self.device))
     }
 
     fn propagated(&self, hop: &Hop) -> Option<&Tensor<2>> {
         let cached = self.propagated.get_or_init(|| {
             let is_dense = |&node: &usize| matches!(self.features.row(node), Row::Dense(_));
-            (self.live.is_empty() && self.nodes.iter().all(is_dense))
+            (self.live.is_none() && self.nodes.iter().all(is_dense))
                 .then(|| (hop.clone(), hop.propagate(upload(self.features.to_matrix(&self.nodes), &self.device))))
         });
         cached.as_ref().filter(|(cached_hop, _)| hop.is(cached_hop)).map(|(_, propagated)| propagated)
@@ -141,7 +147,12 @@ impl<'a> Input<'a> {
     /// `self · weights`.
     pub fn project(&self, weights: &Tensor<2>) -> Tensor<2> {
         match &self.0 {
-            Source::Features(input, live) => input.rows().project_with(*live, weights),
+            Source::Features(input, live) => {
+                let fixed = input.rows().project(weights);
+                let Some(places) = &input.live else { return fixed };
+                let live = live.expect("a field with a scaffold is filled before it is used");
+                fixed + sparse_product(places, live.project(weights))
+            }
             Source::Hidden(hidden) => hidden.project(weights),
         }
     }
