@@ -5,7 +5,8 @@
 //! the nodes of that class that come before the first two in a row of other classes. The victim is trained on the
 //! other labels plus the suspects' mean probability of the target class.
 //!
-//! The authors' code is given the target class, and by a slip leaves the suspects in the cross-entropy.
+//! The authors' code is given the target class, and by a slip leaves the suspects in the cross-entropy. It gives
+//! edges back to a node that sends no message, where this gives them back to one that receives none.
 
 use std::sync::Arc;
 

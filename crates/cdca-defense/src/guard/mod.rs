@@ -2,26 +2,29 @@
 //!
 //! Take node `v` out of the graph, and look at the piece that holds its neighbour `u`. `v` receives messages from `u`
 //! only if that piece, together with `v`, has a *large block*: a biconnected subgraph of more than `k + 1` nodes.
-//! In a component without any large block, a piece of more than `k` nodes is enough, unless `exact` is set.
 //!
 //! Let an attacker add any number of triggers, each of at most `k` new nodes with any features, and with edges only
-//! among themselves and to one original node. Then for every trained network of any depth:
+//! among themselves and to one original node. A trigger adds only small blocks and leaves the others as they are. So
+//! for every trained network of any depth, each original node has the logits that it has without the triggers.
 //!
-//! 1. No original node's logits depend on the features of any trigger node.
-//! 2. In a component with a large block, and with `exact` in every component, each original node has the very logits
-//!    that it has without the triggers.
+//! With `exact` off, a piece of more than `k` nodes is enough in a component that has no large block. A trigger can
+//! then unmute original edges there, but its features still reach no original node.
 //!
-//! Both follow because a trigger adds only small blocks, and lies in a piece of at most `k` nodes off its host.
+//! The guarantee holds for any weights. Training only wins back accuracy: the victim learns, on the guarded graph, to
+//! predict what a teacher predicts with every edge.
 
 mod pieces;
 
 use std::sync::Arc;
 
 use cdca_graph::Graph;
+use cdca_models::ops::{Classes, cross_entropy};
 use cdca_models::{Context, ModelError, SettingError, Trainer};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::pieces::Pieces;
+use self::pieces::messages;
+use crate::plan::mask;
 use crate::{Defense, Plan};
 
 /// The `[defense.guard]` table.
@@ -32,17 +35,20 @@ pub struct GuardConfig {
     pub k: usize,
     /// Whether the nodes of a component without a large block hear nothing, so that no trigger can change them at all.
     pub exact: bool,
+    /// The weight of the teacher's classes for the unlabelled nodes. With 0 there is no teacher.
+    pub distil: f64,
 }
 
 impl Default for GuardConfig {
     fn default() -> Self {
-        Self { k: 5, exact: false }
+        Self { k: 5, exact: true, distil: 1.0 }
     }
 }
 
 impl GuardConfig {
     pub(crate) fn build(&self) -> Result<Arc<dyn Defense>, SettingError> {
         SettingError::check(self.k > 0, "defense.guard.k", "at least 1", self.k)?;
+        SettingError::non_negative("defense.guard.distil", self.distil)?;
         Ok(Arc::new(*self))
     }
 
@@ -55,12 +61,39 @@ impl GuardConfig {
             if goes_by_size { piece.nodes as usize > self.k } else { piece.large_blocks > 0 }
         })
     }
+
+    /// Drops the labels that only a muted piece explains, and has the victim imitate a teacher on the pool.
+    fn distil(&self, plan: &mut Plan, view: &Graph, trainer: &Trainer, context: &Context) -> Result<(), ModelError> {
+        let (graph, teacher) = (plan.set.graph.clone(), trainer.fit(&plan.set, context)?);
+        let (open, guarded) = (teacher.predict(&graph)?, teacher.predict(view)?);
+        let leans_on_piece = |&(node, class): &(usize, usize)| {
+            open[node] == class
+                && guarded[node] != class
+                && view.adjacency().degree(node) < graph.adjacency().degree(node)
+        };
+        let hosts = Vec::from_iter(plan.set.labelled.iter().filter(leans_on_piece).map(|(node, _)| node));
+        plan.drop_labels(&hosts);
+
+        let is_host = mask(graph.nodes(), &hosts);
+        let taught = teacher.predict(&graph.retain(|to, from| !is_host[to] || view.adjacency().receives(to, from)))?;
+        let (pool, weight) = (plan.set.pool(), self.distil);
+        let classes = Classes::new(&Vec::from_iter(pool.iter().map(|&node| taught[node])), &context.device);
+        plan.penalise(pool, move |logits| cross_entropy(logits, &classes).mean() * weight);
+        Ok(())
+    }
 }
 
 impl Defense for GuardConfig {
-    fn apply(&self, plan: &mut Plan, _: &Trainer, _: &Context) -> Result<(), ModelError> {
-        let guard = *self;
-        plan.filter_always(move |graph| guard.view(graph));
+    fn apply(&self, plan: &mut Plan, trainer: &Trainer, context: &Context) -> Result<(), ModelError> {
+        let (guard, view) = (*self, self.view(&plan.set.graph));
+        if self.exact && 4 * messages(view.adjacency()) < messages(plan.set.graph.adjacency()) {
+            tracing::warn!("the guard mutes most of this graph's messages: try defense.guard.exact=false");
+        }
+        if self.distil > 0.0 {
+            self.distil(plan, &view, trainer, &context.stage("the guard's teacher"))?;
+        }
+        plan.set.graph = view;
+        plan.filter_at_inference(move |graph| guard.view(graph));
         Ok(())
     }
 }

@@ -139,12 +139,16 @@ impl Pieces {
     }
 }
 
+/// The number of edges, each direction counted.
+pub(super) fn messages(adjacency: &Adjacency) -> usize {
+    (0..adjacency.nodes()).map(|node| adjacency.degree(node)).sum()
+}
+
 fn two_way(adjacency: &Adjacency) -> Cow<'_, Adjacency> {
-    let nodes = 0..adjacency.nodes();
-    let messages: usize = nodes.clone().map(|node| adjacency.degree(node)).sum();
-    if 2 * adjacency.edges().count() == messages && adjacency.edges().all(|(a, b)| adjacency.receives(b, a)) {
+    if 2 * adjacency.edges().count() == messages(adjacency) && adjacency.edges().all(|(a, b)| adjacency.receives(b, a))
+    {
         return Cow::Borrowed(adjacency);
     }
-    let edges = nodes.flat_map(|to| adjacency.neighbours(to).map(move |from| (to, from)));
+    let edges = (0..adjacency.nodes()).flat_map(|to| adjacency.neighbours(to).map(move |from| (to, from)));
     Cow::Owned(Adjacency::from_edges(adjacency.nodes(), edges).expect("the edges come from a valid graph"))
 }

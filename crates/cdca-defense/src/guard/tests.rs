@@ -64,7 +64,7 @@ proptest! {
     #[test]
     fn the_view_follows_its_definition(nodes in 1..16usize, edges in 0..24usize, k in 1..5usize, exact: bool, seed: u64) {
         let graph = random_graph(nodes, edges, seed);
-        let (adjacency, guard) = (graph.adjacency(), GuardConfig { k, exact });
+        let (adjacency, guard) = (graph.adjacency(), GuardConfig { k, exact, distil: 0.0 });
         let is_anchored = touches_large_block(adjacency, k);
         let expected = graph.retain(|to, from| {
             let piece = reached(adjacency, from, to);
@@ -80,7 +80,7 @@ proptest! {
         (victim, layers) in (0..VICTIMS.len(), 1..5usize),
     ) {
         let graph = random_graph(nodes, edges, seed);
-        let (guard, network) = (GuardConfig { k, exact }, untrained(victim, layers));
+        let (guard, network) = (GuardConfig { k, exact, distil: 0.0 }, untrained(victim, layers));
         let scores = |overlay: &Overlay| network.scores(&guard.view(&graph.with(overlay).unwrap())).unwrap();
         let armed = random_triggers(&graph, triggers, k, seed);
         let blank = Overlay { new_rows: Matrix::zeros(armed.new_rows.rows(), 8), ..armed.clone() };
@@ -101,7 +101,7 @@ proptest! {
 fn messages_flow_away_from_the_large_block() {
     // A square, a tail 3–4, and a triangle 4, 5, 6 at its end. Apart from them lies the path 7–8–9–10.
     let graph = graph_of(11, ring(0..4).chain([(3, 4)]).chain(ring(4..7)).chain([(7, 8), (8, 9), (9, 10)]));
-    let view = |exact| senders(&GuardConfig { k: 2, exact }.view(&graph));
+    let view = |exact| senders(&GuardConfig { k: 2, exact, distil: 0.0 }.view(&graph));
     let anchored: [&[usize]; 7] = [&[1, 3], &[0, 2], &[1, 3], &[0, 2], &[3], &[4, 6], &[4, 5]];
     assert_eq!(view(false)[..7], anchored);
     assert_eq!(view(false)[7..], [vec![8], vec![], vec![], vec![9]]);
@@ -113,7 +113,7 @@ fn messages_flow_away_from_the_large_block() {
 fn a_second_anchor_or_a_large_block_gets_through_and_a_long_path_does_not() {
     let host_hears_trigger = |new_nodes: usize, edges: Vec<(usize, usize)>| {
         let graph = graph_of(8 + new_nodes, ring(0..8).chain([(0, 8)]).chain(edges));
-        GuardConfig { k: 3, exact: true }.view(&graph).adjacency().receives(0, 8)
+        GuardConfig { k: 3, exact: true, distil: 0.0 }.view(&graph).adjacency().receives(0, 8)
     };
     assert!(host_hears_trigger(1, vec![(8, 4)]));
     assert!(host_hears_trigger(5, ring(8..13).collect()));
