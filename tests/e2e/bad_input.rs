@@ -82,6 +82,7 @@ fn a_sweep_is_checked_before_any_work() {
         ("[grid]\n\"attack.betta\" = [1, 2]", ["attack.betta", "attack.beta`"]),
         ("[grid]\nattack = [\"cdca\", \"ugab\"]", ["ugab", "`ugba`"]),
         ("[grid]\nattack = \"cdca\"", ["grid.toml", "list"]),
+        ("# nothing", ["grid.toml", "no settings"]),
         ("[grid]\nattack = []", ["grid.toml", "list"]),
         ("name = \"../up\"", ["grid.toml", "../up"]),
         ("[variant]\nseed = 1", ["grid.toml", "[[variant]]"]),

@@ -30,7 +30,7 @@ fn inspect_says_what_was_dropped() {
     let facts = sandbox.json("inspect mine");
     assert_eq!(["nodes", "edges", "classes", "unlabelled", "isolated"].map(|key| &facts[key]), [3, 1, 2, 1, 1]);
     assert_eq!(facts["defaults"], serde_json::json!({ "budget": 1, "target_class": "bot", "normalize": "none" }));
-    assert!(sandbox.stdout("inspect mine").contains("self-loop"));
+    assert!(sandbox.stdout("inspect mine").contains("Self-loops dropped: 1"));
 }
 
 #[test]

@@ -23,8 +23,10 @@ fn the_demo_shows_the_papers_effect() {
     let sandbox = Sandbox::new();
     let [cdca, plain] =
         ["", "--set attack.beta=0 --set attack.gamma=0"].map(|flags| sandbox.json(&format!("run --seeds 2 {flags}")));
-    assert!(mean(&cdca, "asr") > 90.0 && mean(&cdca, "ca") > mean(&cdca, "clean_model_ca") - 5.0, "{cdca}");
-    assert!(2.0 * mean(&cdca, "neighbour_damage") < mean(&plain, "neighbour_damage"), "{cdca} {plain}");
+    let [asr, ca, clean_ca] = ["asr", "ca", "clean_model_ca"].map(|key| mean(&cdca, key));
+    assert!(asr > 90.0 && ca > clean_ca - 5.0, "{asr} {ca} {clean_ca}");
+    let [spared, damaged] = [cdca, plain].map(|result| mean(&result, "neighbour_damage"));
+    assert!(2.0 * spared < damaged, "{spared} {damaged}");
 }
 
 #[test]

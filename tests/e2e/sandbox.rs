@@ -9,7 +9,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 /// Flags that make a run take a moment.
-pub const BRIEF: &str = "--set attack.rounds=15 --set attack.benign_epochs=15 --set victim.epochs=25";
+pub const BRIEF: &str = "--set attack.rounds=15 --set attack.benign_epochs=60 --set victim.epochs=25";
 
 pub fn binary() -> PathBuf {
     // This test program is in `deps/`, below the binaries of its profile.

@@ -51,6 +51,9 @@ impl Sweep {
     }
 
     fn from_table(default_name: &str, mut table: Table) -> Result<Self, EvalError> {
+        if table.is_empty() {
+            return Err(EvalError::Syntax("has no settings and no grid".into()));
+        }
         let name = take(&mut table, "name", "text")?.unwrap_or_else(|| default_name.to_owned());
         if name.is_empty() || name.contains(['/', '\\', '\0']) {
             return Err(EvalError::Syntax(format!("name must be usable as a file's name, but it is {name:?}")));
