@@ -272,6 +272,8 @@ tables! {
         weight_decay: f64 = 5e-4,
         /// What the row of the trigger node next to the host is multiplied by.
         anchor_scale: f64 = 0.4,
+        /// Whether a trigger starts as a chain as long as the surrogate is deep, with all rows but the far end's scaled.
+        chain: bool = false,
         /// How an edge's score is cut.
         edges: EdgeScore = EdgeScore::Sigmoid,
         /// What is added to each edge's score.

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
 use cdca_graph::Graph;
-use cdca_models::ops::{column, product, scale_rows, upload};
+use cdca_models::ops::{product, scale_rows, upload};
 use cdca_models::{FeatureRows, Field, Network, Rows};
 
 /// Some hosts, and the forms of them that generators and losses read. Each form is made when first needed.
@@ -60,7 +60,7 @@ pub(crate) enum TriggerRows {
     Factored(Factors),
 }
 
-/// Rows that are `latent · basis`, the first of each trigger times `anchor_scale`.
+/// Rows that are `latent · basis`, each times its scale.
 #[derive(Debug)]
 pub(crate) struct Factors {
     /// `[hosts, hidden]`
@@ -68,7 +68,8 @@ pub(crate) struct Factors {
     /// `[hidden, size × features]`
     pub basis: Tensor<2>,
     pub size: usize,
-    pub anchor_scale: f32,
+    /// `[hosts × size, 1]`
+    pub scales: Tensor<2>,
 }
 
 impl Factors {
@@ -78,12 +79,7 @@ impl Factors {
 
     fn rows_from(&self, basis: Tensor<2>) -> Tensor<2> {
         let (count, width) = (self.latent.dims()[0] * self.size, basis.dims()[1] / self.size);
-        let rows = product(self.latent.clone(), basis).reshape([count, width]);
-        if self.anchor_scale == 1.0 {
-            return rows;
-        }
-        let scales = (0..count).map(|row| if row % self.size == 0 { self.anchor_scale } else { 1.0 });
-        scale_rows(rows, column(scales, &self.basis.device().without_autodiff()))
+        scale_rows(product(self.latent.clone(), basis).reshape([count, width]), self.scales.clone())
     }
 }
 

@@ -2,6 +2,9 @@
 //!
 //! All tensors are two-dimensional and `f32`. [`crate::ops`] checks their shapes before they get here.
 
+// Upstream has deprecated burn-ndarray, which the macro below names.
+#![allow(deprecated)]
+
 mod autodiff;
 mod cpu;
 #[cfg(feature = "wgpu")]

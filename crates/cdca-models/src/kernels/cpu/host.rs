@@ -53,7 +53,6 @@ impl Host for Flex {
 }
 
 #[cfg(feature = "ndarray")]
-#[allow(deprecated)]
 mod ndarray {
     use burn::backend::{NdArray, ndarray::NdArrayTensor};
     use burn::tensor::TensorData;
