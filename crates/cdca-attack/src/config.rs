@@ -32,6 +32,8 @@ pub struct AttackConfig {
     pub degree_weight: f64,
     /// Epochs of the attacker's benign model.
     pub benign_epochs: usize,
+    /// Its hidden width.
+    pub benign_hidden: usize,
 
     /// Rounds of the bi-level loop.
     pub rounds: usize,
@@ -97,6 +99,7 @@ impl Default for AttackConfig {
             hosts_in_target_class: false,
             degree_weight: 1.0,
             benign_epochs: 200,
+            benign_hidden: 32,
             rounds: 300,
             simultaneous: false,
             keep_best: false,
@@ -313,6 +316,7 @@ impl AttackConfig {
             ("size", self.size, 1..=64),
             ("anchors", self.anchors, 1..=64),
             ("benign_epochs", self.benign_epochs, 1..=1_000_000),
+            ("benign_hidden", self.benign_hidden, 1..=65_536),
             ("rounds", self.rounds, 1..=1_000_000),
             ("detector.steps", detector.steps, 1..=10_000),
             ("detector.hidden", detector.hidden, 1..=65_536),

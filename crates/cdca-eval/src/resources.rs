@@ -21,7 +21,7 @@ impl Needs {
         let stored = graph.features().rows().map(|row| row.values().len()).sum::<usize>() as f64;
         let messages = nodes + (0..graph.nodes()).map(|node| graph.adjacency().degree(node)).sum::<usize>() as f64;
         let layers = victim.layers.max(attack.surrogate.layers) as f64;
-        let hidden = victim.hidden.max(attack.surrogate.hidden) as f64;
+        let hidden = victim.hidden.max(attack.surrogate.hidden).max(attack.benign_hidden) as f64;
         let with_triggers =
             (nodes / 10.0).max(attack.budget.saturating_add(attack.extra_hosts).min(graph.nodes()) as f64);
 

@@ -1,6 +1,9 @@
 //! One file for each chore.
 
+mod bench;
+mod ci;
 mod reproduce;
+mod standin;
 
 /// Repository chores
 #[derive(clap::Parser)]
@@ -8,12 +11,21 @@ mod reproduce;
 pub enum Command {
     /// Run experiments of the paper and write their report
     Reproduce(reproduce::Reproduce),
+    /// Time `cdca run` side by side with PyTorch Geometric and hand-tuned PyTorch
+    Bench(bench::Bench),
+    /// Write `arxiv-standin`: the real arXiv graph with generated features
+    Standin(standin::Standin),
+    /// Run every check, by way of `.ci/run`
+    Ci(ci::Ci),
 }
 
 impl Command {
     pub fn execute(self) -> anyhow::Result<()> {
         match self {
             Self::Reproduce(command) => command.execute(),
+            Self::Bench(command) => command.execute(),
+            Self::Standin(command) => command.execute(),
+            Self::Ci(command) => command.execute(),
         }
     }
 }

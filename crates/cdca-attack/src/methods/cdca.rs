@@ -2,7 +2,9 @@
 
 use super::AttackKind;
 use crate::learning::{LearnedAttack, SubgraphGenerator};
-use crate::{AttackConfig, DetectorConfig, Embedding, Negatives, Positives, SimilarityConfig, Suppress};
+use crate::{
+    AttackConfig, DetectorConfig, Embedding, GeneratorConfig, Negatives, Positives, SimilarityConfig, Suppress,
+};
 
 /// Local outliers of low degree as hosts, and a generator trained on `L_t + β L_c + γ L_p`.
 pub const CDCA: AttackKind = AttackKind {
@@ -33,20 +35,22 @@ pub const CDCA_D: AttackKind = AttackKind {
     name: "cdca-d",
     about: "The paper's variant against defenses: CDCA with a detector and a similarity hinge",
     defaults: || AttackConfig {
-        detector: DetectorConfig { weight: 0.1, ..DetectorConfig::default() },
+        detector: DetectorConfig { weight: 0.02, ..DetectorConfig::default() },
         similarity: SimilarityConfig { weight: 20.0, threshold: 0.5 },
         ..AttackConfig::default()
     },
     ..CDCA
 };
 
-/// This project's extension, which is not in the paper.
+/// This project's extension, which is not in the paper. Its trigger starts as a chain, whose far end reaches the host
+/// and none of its neighbours however deep the victim is.
 pub const CDCA_PLUS: AttackKind = AttackKind {
     name: "cdca-plus",
     about: "This project's extension: CDCA with extra hosts, a KL term on the neighbours and a similarity hinge",
     defaults: || AttackConfig {
         extra_hosts: 128,
         consistency: 5.0,
+        generator: GeneratorConfig { chain: true, edge_bias: 4.0, anchor_scale: 0.1, ..GeneratorConfig::default() },
         similarity: SimilarityConfig { weight: 20.0, threshold: 0.5 },
         ..AttackConfig::default()
     },

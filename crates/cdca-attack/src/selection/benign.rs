@@ -29,11 +29,18 @@ impl<'a> Benign<'a> {
     }
 
     pub fn trainer(config: &AttackConfig) -> Result<Trainer, ModelError> {
-        Ok(Trainer::gcn(VictimConfig { epochs: config.benign_epochs, ..VictimConfig::default() })?)
+        Ok(Trainer::gcn(VictimConfig {
+            epochs: config.benign_epochs,
+            hidden: config.benign_hidden,
+            ..VictimConfig::default()
+        })?)
     }
 
     pub fn view(&self) -> Result<Arc<View>, ModelError> {
-        let key = format!("benign {:?}", (self.context.seed, self.config.benign_epochs, self.config.embedding));
+        let key = format!(
+            "benign {:?}",
+            (self.context.seed, self.config.benign_epochs, self.config.benign_hidden, self.config.embedding)
+        );
         self.memo.get_or_make(key, || self.train())
     }
 

@@ -1,0 +1,154 @@
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail, ensure};
+use cdca_graph::{Loader, Presence};
+
+use super::standin::Standin;
+use crate::shell;
+
+const STANDIN: &str = "arxiv-standin";
+
+#[derive(clap::Args)]
+#[command(after_help = "The peer needs `pip install -r peer/requirements.txt`. Run nothing else meanwhile.")]
+pub struct Bench {
+    /// The data sets
+    #[arg(default_values = ["cora", "citeseer", "pubmed"], value_parser = ["cora", "citeseer", "pubmed", STANDIN])]
+    datasets: Vec<String>,
+    /// Where cdca runs; with wgpu the peer runs on CUDA
+    #[arg(long, default_value = "cpu", value_parser = ["cpu", "ndarray", "wgpu"])]
+    backend: String,
+    /// The peer's engines
+    #[arg(long, value_delimiter = ',', default_values = ["pyg", "tuned"], value_parser = ["pyg", "tuned"])]
+    engines: Vec<String>,
+    /// Runs of each program, taken in turn; the median is shown
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    repeats: u32,
+    /// The depth of the victim and the surrogate
+    #[arg(long, default_value_t = 2)]
+    layers: u32,
+    /// Their width
+    #[arg(long, default_value_t = 32)]
+    hidden: u32,
+    /// Divide all epochs and rounds by this, on both sides
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=200))]
+    shorten: u32,
+    /// The Python that has the peer's packages
+    #[arg(long, default_value = "python3")]
+    python: PathBuf,
+    /// Time this binary instead of building one
+    #[arg(long, value_name = "PATH")]
+    binary: Option<PathBuf>,
+}
+
+impl Bench {
+    pub fn execute(self) -> anyhow::Result<()> {
+        let cdca = self.binary.clone().map_or_else(|| shell::build_cdca(&self.backend), Ok)?;
+        let headers: String = self.engines.iter().map(|engine| format!(" {engine}, s | speed-up |")).collect();
+        println!("| Data | cdca, s | peak, MB |{headers}\n|---|{}", "--:|".repeat(2 + 2 * self.engines.len()));
+        for dataset in &self.datasets {
+            let folder = folder_of(dataset)?;
+            let (mut ours, mut peak, mut theirs) = (Vec::new(), None, vec![Vec::new(); self.engines.len()]);
+            for seed in 0..self.repeats {
+                let (seconds, megabytes) = measure(&mut self.cdca_run(&cdca, dataset, seed))?;
+                ours.push(seconds);
+                peak = peak.max(megabytes);
+                for (engine, times) in self.engines.iter().zip(&mut theirs) {
+                    times.push(self.peer_seconds(dataset, &folder, engine, seed)?);
+                }
+            }
+            let ours = median(ours);
+            let ratios: String =
+                theirs.into_iter().map(median).map(|peer| format!(" {peer:.1} | {:.1} × |", peer / ours)).collect();
+            let mark = if dataset == STANDIN { " (synthetic features)" } else { "" };
+            println!("| {dataset}{mark} | {ours:.2} | {} |{ratios}", peak.map_or("?".into(), |peak| peak.to_string()));
+        }
+        Ok(())
+    }
+
+    /// Epochs of each GCN, and rounds of the attack.
+    fn steps(&self) -> [u32; 2] {
+        [200, 300].map(|steps| steps / self.shorten)
+    }
+
+    fn cdca_run(&self, cdca: &Path, dataset: &str, seed: u32) -> Command {
+        let (mut run, [epochs, rounds]) = (Command::new(cdca), self.steps());
+        run.args(["run", "--json", "--dataset", dataset, "--backend", &self.backend]);
+        for (key, value) in [
+            ("seed", seed),
+            ("victim.layers", self.layers),
+            ("victim.hidden", self.hidden),
+            ("attack.surrogate.hidden", self.hidden),
+            ("attack.benign_hidden", self.hidden),
+            ("victim.epochs", epochs),
+            ("attack.benign_epochs", epochs),
+            ("attack.rounds", rounds),
+        ] {
+            run.arg(format!("--set={key}={value}"));
+        }
+        run
+    }
+
+    /// The peer's own `seconds.total`, which leaves out its imports and loading.
+    fn peer_seconds(&self, dataset: &str, folder: &Path, engine: &str, seed: u32) -> anyhow::Result<f64> {
+        let (mut peer, [epochs, rounds]) = (Command::new(&self.python), self.steps());
+        peer.arg(shell::root().join("peer/cdca_torch.py"))
+            .arg(if dataset == STANDIN { "arxiv" } else { dataset })
+            .arg(folder);
+        peer.args(["--engine", engine, "--device", if self.backend == "wgpu" { "cuda" } else { "cpu" }]);
+        for (flag, value) in
+            [("seed", seed), ("layers", self.layers), ("hidden", self.hidden), ("epochs", epochs), ("rounds", rounds)]
+        {
+            peer.arg(format!("--{flag}={value}"));
+        }
+        let printed: serde_json::Value = serde_json::from_str(&shell::output(&mut peer)?)?;
+        printed["seconds"]["total"].as_f64().context("the peer printed no seconds.total")
+    }
+}
+
+/// Where a data set's files are, after downloading or writing them if need be.
+fn folder_of(dataset: &str) -> anyhow::Result<PathBuf> {
+    if dataset == STANDIN {
+        return Standin::default().write();
+    }
+    let loader = Loader::from_env();
+    loader.load(dataset)?;
+    let Presence::At(folder) = loader.presence(dataset) else { bail!("{dataset} has no folder") };
+    Ok(folder)
+}
+
+/// The wall time of a whole process and, on Linux, its peak resident memory in MB.
+fn measure(command: &mut Command) -> anyhow::Result<(f64, Option<u64>)> {
+    let start = Instant::now();
+    let mut child = command.stdout(Stdio::null()).spawn()?;
+    let (status_file, (running, ended)) = (format!("/proc/{}/status", child.id()), mpsc::channel::<()>());
+    let watcher = std::thread::spawn(move || {
+        let high_water_mark = || -> Option<u64> {
+            let kibibytes: u64 = std::fs::read_to_string(&status_file)
+                .ok()?
+                .split_once("VmHWM:")?
+                .1
+                .split_whitespace()
+                .next()?
+                .parse()
+                .ok()?;
+            Some(kibibytes * 1024 / 1_000_000)
+        };
+        let mut peak = None;
+        while ended.recv_timeout(Duration::from_millis(10)) == Err(RecvTimeoutError::Timeout) {
+            peak = peak.max(high_water_mark());
+        }
+        peak
+    });
+    let (status, seconds) = (child.wait()?, start.elapsed().as_secs_f64());
+    drop(running);
+    ensure!(status.success(), "cdca ended with {status}");
+    Ok((seconds, watcher.join().ok().flatten()))
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    (values[values.len() / 2] + values[(values.len() - 1) / 2]) / 2.0
+}
