@@ -65,3 +65,6 @@ pub(crate) fn embedding(config: &AttackConfig, field: &Field, states: &[Tensor<2
 fn log_sum_exp(scores: Tensor<2>) -> Tensor<2> {
     cross_entropy_to(scores.clone(), 0) + scores.narrow(1, 0, 1)
 }
+
+#[cfg(test)]
+mod tests;

@@ -129,3 +129,6 @@ impl Config {
         self.seed..self.seed.saturating_add(self.seeds)
     }
 }
+
+#[cfg(test)]
+mod tests;
