@@ -77,7 +77,7 @@ class PygGcn(nn.Module):
         edges, weight = gcn_norm(edges, weight, len(h))
         for conv in self.convs[:-1]:
             h = F.dropout(conv(h, edges, weight).relu(), self.dropout, self.training)
-        last = self.convs[-1]
+        last: GCNConv = self.convs[-1]
         if not embed:
             return last(h, edges, weight)
         z = self.propagate(h, edges, weight)
