@@ -9,6 +9,7 @@ mod mishaps;
 mod own_graph;
 mod own_model;
 mod real_data;
+mod report;
 mod run;
 mod sandbox;
 mod sweep;

@@ -5,6 +5,7 @@ mod export;
 mod fetch;
 mod inspect;
 mod list;
+mod report;
 mod run;
 mod score;
 mod sweep;
@@ -17,6 +18,8 @@ pub enum Command {
     Run(run::Run),
     /// Run a grid of settings, store every result, and resume where it stopped
     Sweep(sweep::Sweep),
+    /// Turn stored results into a page, and into tables in Markdown, CSV and LaTeX
+    Report(report::Report),
     /// Show what is read from a data set, and what is dropped
     Inspect(inspect::Inspect),
     /// Write the poisoned graphs as npz files, to attack a model of your own
@@ -36,6 +39,7 @@ impl Command {
         match self {
             Self::Run(command) => command.execute(out),
             Self::Sweep(command) => command.execute(out),
+            Self::Report(command) => command.execute(out),
             Self::Inspect(command) => command.execute(out),
             Self::Export(command) => command.execute(out),
             Self::Score(command) => command.execute(out),

@@ -1,0 +1,50 @@
+//! The document as one page.
+
+use minijinja::{Value, context};
+
+use crate::report::claims::Verdict;
+use crate::report::document::{Block, Cell, Document, Table};
+use crate::report::page;
+
+pub fn render(document: &Document) -> Result<String, minijinja::Error> {
+    let blocks = |blocks: &[Block]| Value::from_iter(blocks.iter().map(block));
+    let sections = document.sections.iter();
+    let sections =
+        sections.map(|section| context! { title => section.title.as_str(), blocks => blocks(&section.blocks) });
+    let (title, preface, sections) = (document.title.as_str(), blocks(&document.preface), Value::from_iter(sections));
+    page::render(include_str!("../templates/report.html"), context! { title, preface, sections })
+}
+
+fn block(block: &Block) -> Value {
+    match block {
+        Block::Text(text) => context! { text => text.as_str() },
+        Block::Warning(text) => context! { warning => text.as_str() },
+        Block::Table(shown) => context! { table => table(shown) },
+        Block::Folded(shown) => context! { folded => table(shown) },
+        Block::Figure { pictures, caption } => {
+            // The plotting crate and the sketch's template have escaped the text in them.
+            let pictures = pictures.iter().map(|picture| Value::from_safe_string(picture.svg.clone()));
+            context! { pictures => Value::from_iter(pictures), caption => caption.as_str() }
+        }
+    }
+}
+
+fn table(table: &Table) -> Value {
+    let header = table.header.iter().enumerate();
+    let header = header.map(|(at, name)| context! { name => name.as_str(), number => table.is_numeric(at) });
+    let rows = table.rows.iter().map(|row| Value::from_iter(row.iter().map(cell)));
+    let (id, caption) = (table.id.as_str(), table.caption.as_str());
+    context! { id, caption, header => Value::from_iter(header), rows => Value::from_iter(rows) }
+}
+
+fn cell(cell: &Cell) -> Value {
+    let (main, lesser) = cell.parts();
+    let tag = match cell {
+        Cell::Verdict { verdict: Verdict::Holds, .. } => Some("good"),
+        Cell::Verdict { verdict: Verdict::DoesNotHold, .. } => Some("bad"),
+        Cell::Verdict { verdict: Verdict::Inconclusive, .. } => Some("unsure"),
+        Cell::Verdict { verdict: Verdict::NotRun, .. } => Some("plain"),
+        _ => None,
+    };
+    context! { main, lesser, tag, best => cell.is_stressed() }
+}

@@ -1,0 +1,97 @@
+//! The table of claims.
+
+use std::collections::BTreeMap;
+
+use crate::report::ReportError;
+use crate::report::claims::{Claim, Claims, Comparison, READINGS, RULE, Verdict, judge};
+use crate::report::document::{Block, Cell, Section, Table};
+use crate::report::results::{DATASET, Results, distinct};
+
+const VERDICTS: [Verdict; 4] = [Verdict::Holds, Verdict::DoesNotHold, Verdict::Inconclusive, Verdict::NotRun];
+
+/// A claim with its comparisons under each reading.
+type Tested<'a> = (&'a Claim, [Vec<Comparison>; 2]);
+
+/// Empty if none of the `sweeps` bears on a claim.
+pub fn section(sweeps: &BTreeMap<&str, &Results>) -> Result<Section, ReportError> {
+    let (title, Claims { claim: claims, finding: findings }) = ("Which claims hold".into(), Claims::built_in()?);
+    let relevant = claims.iter().filter_map(|claim| sweeps.get(claim.sweep.as_str())).flat_map(|results| &results.0);
+    let datasets = distinct(relevant.map(|series| series.shown(DATASET)));
+    if datasets.is_empty() {
+        return Ok(Section { title, blocks: Vec::new() });
+    }
+    let (claims, findings) = (tested(&claims, sweeps), tested(&findings, sweeps));
+    let blocks = vec![
+        Block::Text(format!(
+            "The paper is \"Collateral Damage Constrained Backdoor Attacks on Graph Neural Networks\". Its equations \
+             are reconstructed from its prose, so these verdicts are on that reconstruction, and no figure here is the \
+             paper's. cdca is this project's reading, and cdca-literal follows the prose word for word. The verdicts \
+             cover the data that ran: {}.",
+            datasets.join(", ")
+        )),
+        Block::Table(tally(&claims)),
+        Block::text(RULE),
+        Block::Table(table("claims", "The paper's claims, by its sections", &claims)),
+        Block::Table(table("findings", "This project's own statements, by the same rule", &findings)),
+        Block::Folded(every_comparison(claims.iter().chain(&findings))),
+    ];
+    Ok(Section { title, blocks })
+}
+
+fn tested<'a>(claims: &'a [Claim], sweeps: &BTreeMap<&str, &Results>) -> Vec<Tested<'a>> {
+    let comparisons = |claim: &Claim, reading| {
+        sweeps.get(claim.sweep.as_str()).map(|results| claim.comparisons(reading, results)).unwrap_or_default()
+    };
+    claims.iter().map(|claim| (claim, READINGS.map(|reading| comparisons(claim, reading)))).collect()
+}
+
+fn tally(claims: &[Tested]) -> Table {
+    let rows = READINGS.iter().enumerate().map(|(at, reading)| {
+        let count = |verdict| claims.iter().filter(|(_, readings)| judge(&readings[at]).0 == verdict).count();
+        [Cell::text(reading.cdca)].into_iter().chain(VERDICTS.map(count).map(Cell::Count)).collect()
+    });
+    let [a, b, c, d] = VERDICTS.map(|verdict| verdict.to_string());
+    Table::new("tally", &format!("The paper's {} claims in short", claims.len()), &["reading", &a, &b, &c, &d], rows)
+}
+
+fn table(id: &str, caption: &str, claims: &[Tested]) -> Table {
+    let rows = claims.iter().map(|(claim, readings)| {
+        let verdicts = readings.iter().map(|comparisons| verdict(claim, comparisons));
+        [Cell::text(&claim.id), Cell::text(&claim.text)].into_iter().chain(verdicts).collect()
+    });
+    Table::new(id, caption, &["id", "claim", READINGS[0].cdca, READINGS[1].cdca], rows)
+}
+
+fn verdict(claim: &Claim, comparisons: &[Comparison]) -> Cell {
+    let (verdict, decider) = judge(comparisons);
+    let count = |verdict| comparisons.iter().filter(|comparison| comparison.verdict() == verdict).count();
+    let evidence = decider.map(|Comparison { name, difference, .. }| {
+        let figure = match Cell::from(*difference) {
+            Cell::Empty => "was not run".into(),
+            cell => format!("= {}", cell.written(str::to_owned, str::to_owned)),
+        };
+        match (comparisons.len(), count(Verdict::Holds), count(Verdict::DoesNotHold)) {
+            (1, ..) => format!("{name} {figure}"),
+            (all, hold, fail) => format!("{name} {figure} (of {all} comparisons: {hold} for, {fail} against)"),
+        }
+    });
+    Cell::Verdict { verdict, evidence: evidence.unwrap_or_else(|| format!("{} has no results for this", claim.sweep)) }
+}
+
+fn every_comparison<'a>(claims: impl Iterator<Item = &'a Tested<'a>>) -> Table {
+    let rows = claims.flat_map(|(claim, [ours, literal])| {
+        // A comparison among baselines is the same under both readings.
+        let all = ours.iter().chain(literal.iter().filter(|comparison| !ours.contains(comparison)));
+        all.filter(|comparison| comparison.difference.n > 0).map(|comparison| {
+            let (difference, verdict) = (comparison.difference, Cell::Text(comparison.verdict().to_string()));
+            vec![
+                Cell::text(&claim.id),
+                Cell::text(&comparison.name),
+                difference.into(),
+                Cell::Count(difference.n),
+                verdict,
+            ]
+        })
+    });
+    Table::new("comparisons", "Every comparison", &["id", "comparison", "difference", "seeds", "verdict"], rows)
+}
