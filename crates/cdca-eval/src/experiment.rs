@@ -213,6 +213,9 @@ impl Experiment {
         let mut metrics = poisoning.case.measure(dataset, &predictions, Some(&control));
         metrics.extend(metrics::trigger_size(&dataset.graph, &poisoning.test_triggers));
         metrics.extend(metrics::removal(trial.split.training.graph.nodes(), &poisoning, &victim));
+        if self.config.footprint {
+            metrics.extend(metrics::footprint(&poisoning, &victim)?);
+        }
 
         let end = start.elapsed();
         let stages = [

@@ -70,8 +70,10 @@ pub(super) fn train<G: Generator>(
     Ok(LearnedTrigger { generator: best.map_or(generator, |(_, best)| best), surrogate })
 }
 
+type Term<'a> = &'a dyn Fn() -> Result<Option<Tensor<1>>, ModelError>;
+
 /// `L_t + β L_c + γ L_p`, and the terms of the other methods. A term of weight 0 is not computed.
-pub(super) fn generator_loss(
+fn generator_loss(
     problem: &Problem<'_>,
     scene: &Scene,
     generator: &impl Generator,
@@ -79,7 +81,7 @@ pub(super) fn generator_loss(
     detector: Option<&Detector>,
 ) -> Result<Tensor<1>, ModelError> {
     let (config, step) = (problem.config, Step::new(problem, scene, generator, surrogate));
-    let terms: [(f64, &dyn Fn() -> Result<Option<Tensor<1>>, ModelError>); 6] = [
+    let terms: [(f64, Term<'_>); 6] = [
         (config.beta, &|| step.neighbour_contrast()),
         (config.gamma, &|| Ok(step.probability_suppression())),
         (config.consistency, &|| Ok(step.neighbour_consistency())),

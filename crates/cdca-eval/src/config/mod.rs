@@ -30,6 +30,8 @@ pub struct Config {
     pub seed: u64,
     /// How many seeds are run.
     pub seeds: u64,
+    /// Whether to measure `footprint_auroc`, which takes 17 more passes over the graph.
+    pub footprint: bool,
     /// How the nodes are divided.
     pub split: SplitConfig,
     /// The attack.
@@ -69,6 +71,7 @@ impl Default for Config {
             backend: Backend::Cpu,
             seed: 0,
             seeds: 1,
+            footprint: false,
             split: SplitConfig::default(),
             attack: AttackConfig::default(),
             defense: DefenseConfig::default(),

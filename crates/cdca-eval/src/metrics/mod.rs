@@ -2,12 +2,14 @@
 //!
 //! `docs/method.md` lists the keys.
 
+mod footprint;
 mod removal;
 
 use std::collections::{BTreeMap, HashSet};
 
 use cdca_graph::{Dataset, Graph, Overlay, Row, rings};
 
+pub(crate) use self::footprint::footprint;
 pub(crate) use self::removal::{REMOVAL, removal};
 
 /// Metrics by their JSON keys.
