@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use cdca_eval::{Config, Data, Registry, Settings};
+use cdca_eval::{Config, Data, Normalize, Registry, Settings};
 use serde_json::json;
 
 use crate::result_table::text_table;
@@ -29,7 +29,7 @@ impl Inspect {
     pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
         let data = Data::from(load(&self.dataset)?);
         let (dataset, info) = (data.raw(), data.info());
-        let attack = Config::resolve(&Registry::default(), &Settings::default(), dataset)?.attack;
+        let Config { attack, normalize, .. } = Config::resolve(&Registry::default(), &Settings::default(), dataset)?;
         let (adjacency, labels) = (dataset.graph.adjacency(), &dataset.labels);
         let degrees = (0..info.nodes).map(|node| adjacency.degree(node));
         let (isolated, max_degree) =
@@ -39,7 +39,8 @@ impl Inspect {
         let homophily = alike.clone().filter(|&same| same).count() as f64 / alike.count() as f64;
         let classes = Vec::from_iter(dataset.class_names.iter().zip(dataset.class_sizes()));
         let split = dataset.split.as_ref().map(|split| [&split.train, &split.validation, &split.test].map(Vec::len));
-        let normalize = if dataset.graph.features().is_non_negative() { "l1" } else { "none" };
+        let normalize =
+            if normalize != Normalize::None && dataset.graph.features().is_non_negative() { "l1" } else { "none" };
 
         if self.json {
             let classes = Vec::from_iter(classes.iter().map(|(name, nodes)| json!({ "name": name, "nodes": nodes })));

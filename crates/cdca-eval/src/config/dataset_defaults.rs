@@ -4,7 +4,7 @@ use cdca_attack::ClassName;
 use cdca_graph::Dataset;
 use toml::Table;
 
-use crate::{Config, EvalError, Settings};
+use crate::{Config, EvalError, Normalize, Settings};
 
 /// The settings of the named data sets. A table `[attacks.NAME]` in one holds attack keys for that attack alone.
 const PRESETS: [(&str, &str); 6] = [
@@ -15,6 +15,14 @@ const PRESETS: [(&str, &str); 6] = [
     ("ogbn-arxiv", include_str!("../../presets/ogbn-arxiv.toml")),
     ("arxiv-standin", include_str!("../../presets/ogbn-arxiv.toml")),
 ];
+
+/// The citation graphs, which L1 rows suit, have 18 to 50 words in a row. In much longer L1 rows the values are so
+/// small that weight decay leaves the victim guessing.
+fn has_short_sparse_rows(dataset: &Dataset) -> bool {
+    let features = dataset.graph.features();
+    let non_zeros: usize = features.rows().map(|row| row.entries().count()).sum();
+    non_zeros <= features.nodes() * (features.width() / 4).min(60)
+}
 
 pub(super) fn apply(mut config: Config, dataset: &Dataset) -> Result<Config, EvalError> {
     // The paper's budgets are 1.5% of its small graphs and 0.33% of its large one.
@@ -28,7 +36,10 @@ pub(super) fn apply(mut config: Config, dataset: &Dataset) -> Result<Config, Eva
         config.attack.target_class = number.map_or_else(|| ClassName::Name(name.clone()), ClassName::Number);
     }
 
-    let Some((_, text)) = PRESETS.iter().find(|(name, _)| *name == dataset.name) else { return Ok(config) };
+    let Some((_, text)) = PRESETS.iter().find(|(name, _)| *name == dataset.name) else {
+        let normalize = if has_short_sparse_rows(dataset) { Normalize::Auto } else { Normalize::None };
+        return Ok(Config { normalize, ..config });
+    };
     let mut preset: Table = text.parse().map_err(|error: toml::de::Error| EvalError::Syntax(error.to_string()))?;
     let for_attack = preset.remove("attacks").and_then(|attacks| attacks.get(&config.attack.name).cloned());
     let mut settings = Settings::from(preset);
