@@ -210,8 +210,8 @@ def train_generator(
         upper.zero_grad()
         logits, z = surrogate(g, generator(g, hosts), embed=True)
         with torch.no_grad():
-            _, z_clean = surrogate(g, embed=True)
-        negative = near[(pseudo[near] == TARGET) | (logits[near].argmax(1) == TARGET)]
+            logits_clean, z_clean = surrogate(g, embed=True)
+        negative = near[(logits[near].argmax(1) == TARGET) & (logits_clean[near].argmax(1) != TARGET)]
         loss = F.cross_entropy(logits[hosts], y[hosts])
         loss = loss + BETA * neighbour_contrast(z, z_clean, clean, negative)
         loss = loss + GAMMA * (logits[clean].softmax(1)[:, TARGET] - margin).relu().mean()

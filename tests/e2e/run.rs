@@ -77,3 +77,11 @@ fn saved_models_load_and_give_the_same_metrics() {
         sandbox.refuses(&format!("{run} --load-victim victim --victim sage"), 2, &["victim.name"]);
     }
 }
+
+/// With neighbours of the target class among the contrast's negatives, these seeds lose 29, 7 and 9 points.
+#[test]
+fn the_contrast_does_not_push_neighbours_out_of_the_target_class() {
+    let result = Sandbox::new().json("run --seed 100 --seeds 3");
+    assert!(mean(&result, "neighbour_damage") < 2.0, "{}", result["summary"]);
+    assert!(mean(&result, "asr_2") > mean(&result, "asr_2_untriggered") - 2.0, "{}", result["summary"]);
+}

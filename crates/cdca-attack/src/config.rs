@@ -113,7 +113,7 @@ impl Default for AttackConfig {
             temperature: 0.1,
             embedding: Embedding::Propagated,
             positives: Positives::Untriggered,
-            negatives: Negatives::Predicted,
+            negatives: Negatives::Flipped,
             suppress: Suppress::Clean,
             consistency: 0.0,
             enhancement: 0.0,
@@ -200,6 +200,8 @@ choices! {
     }
     /// What the contrast pushes a neighbour from.
     Negatives {
+        /// Neighbours that the surrogate puts in the target class only because of the triggers.
+        Flipped,
         /// Neighbours whose pseudo-label or present prediction is the target class.
         Predicted,
         /// Neighbours whose pseudo-label is the target class.

@@ -17,7 +17,7 @@ use crate::{AttackConfig, EdgeScore, GeneratorConfig};
 /// with a straight-through gradient. The last row of `W_f` and of `W_a` is its bias.
 ///
 /// The row next to the host is scaled down. With two layers it alone reaches the host's neighbours, and at full scale
-/// it grows in a direction that is harmless to the surrogate but not to the victim.
+/// it grows in a direction that is harmless to the surrogate but not always to the victim.
 #[derive(Debug, Clone)]
 pub(crate) struct SubgraphGenerator {
     weights: Weights,

@@ -24,15 +24,15 @@ impl Step<'_> {
         let clean = self.neighbours_where(|_, looks_like_target| !looks_like_target);
         let fewest = if config.positives == Positives::Neighbours { 2 } else { 1 };
         let (Some(untriggered), true) = (&self.untriggered, clean.len() >= fewest) else { return Ok(None) };
-        let negatives = match config.negatives {
-            Negatives::Pseudo => self.neighbours_where(|_, looks_like_target| looks_like_target),
-            Negatives::Predicted => {
-                let predicted = &download(self.triggered.logits())?.argmax()[self.hosts()..];
-                self.neighbours_where(|place, looks_like_target| {
-                    looks_like_target || predicted[place] == self.problem.target
-                })
-            }
+        let in_target = |pass: &Pass, first: usize| -> Result<Vec<bool>, ModelError> {
+            Ok(download(pass.logits())?.argmax()[first..].iter().map(|&class| class == self.problem.target).collect())
         };
+        let (before, after) = (in_target(untriggered, 0)?, in_target(&self.triggered, self.hosts())?);
+        let negatives = self.neighbours_where(|place, looks_like_target| match config.negatives {
+            Negatives::Flipped => after[place] && !before[place],
+            Negatives::Predicted => after[place] || looks_like_target,
+            Negatives::Pseudo => looks_like_target,
+        });
 
         let embed = |pass: &Pass| embedding(config, &pass.field, &pass.states);
         let z = embed(&self.triggered);
