@@ -2,6 +2,7 @@
 //!
 //! `cargo test --release` in the workspace's folder builds the binary. With `-p cdca-tests`, build it first.
 
+mod audit;
 mod bad_input;
 mod commands;
 #[cfg(unix)]

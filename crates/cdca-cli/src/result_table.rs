@@ -62,8 +62,8 @@ pub fn table<const N: usize>(header: [&str; N]) -> Table {
     table
 }
 
-/// Rows of two aligned columns. Control characters in a user's text are spelled out, so that no terminal obeys them.
-pub fn text_table<T: AsRef<str>>(rows: impl IntoIterator<Item = [T; 2]>) -> String {
+/// Rows of aligned columns. Control characters in a user's text are spelled out, so that no terminal obeys them.
+pub fn text_table<T: AsRef<str>, const COLUMNS: usize>(rows: impl IntoIterator<Item = [T; COLUMNS]>) -> String {
     let spelled = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
     let rows = rows.into_iter().map(|row| row.map(|cell| String::from_iter(cell.as_ref().chars().map(spelled))));
     Table::new().load_style(presets::NOTHING).add_rows(rows).trim_fmt()

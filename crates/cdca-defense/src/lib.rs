@@ -2,7 +2,7 @@
 //!
 //! A [`Defense`] amends a [`Plan`]: it may clean the training set, add a term to the training loss, or add a filter
 //! that every graph passes before a prediction. [`defend`] runs a chain of them and trains the victim. No defense
-//! is told the hosts or the target class.
+//! is told the hosts or the target class. For a graph with no ground truth, [`audit()`] says whether it looks poisoned.
 //!
 //! ```
 //! use cdca_defense::{Defense, Plan, defend};
@@ -30,6 +30,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod audit;
 mod config;
 mod defended;
 mod footprint;
@@ -43,7 +44,10 @@ mod rigbd;
 mod statistics;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 
+pub use audit::{Audit, Carrier, EVIDENCE_NEEDED, Group, Reason, Suspect, audit};
 pub use config::{DEFENSES, DefenseConfig, DefenseKind};
 pub use defended::{Defended, defend, defend_with};
 pub use footprint::{Footprints, footprints};

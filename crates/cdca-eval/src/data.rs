@@ -82,3 +82,8 @@ impl Data {
         })
     }
 }
+
+/// The number that a node's or a class's name spells, unless reading it so would lose something, as with `007`.
+pub(crate) fn whole_number(name: &str) -> Option<i64> {
+    name.parse().ok().filter(|number: &i64| number.to_string() == name)
+}

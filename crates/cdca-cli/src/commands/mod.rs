@@ -1,5 +1,6 @@
 //! One file for each subcommand.
 
+mod audit;
 mod completions;
 mod export;
 mod fetch;
@@ -22,6 +23,8 @@ pub enum Command {
     Report(report::Report),
     /// Show what is read from a data set, and what is dropped
     Inspect(inspect::Inspect),
+    /// Say whether a graph looks poisoned, towards which class, and where
+    Audit(audit::Audit),
     /// Write the poisoned graphs as npz files, to attack a model of your own
     Export(export::Export),
     /// Measure your own model's predictions on an export
@@ -41,6 +44,7 @@ impl Command {
             Self::Sweep(command) => command.execute(out),
             Self::Report(command) => command.execute(out),
             Self::Inspect(command) => command.execute(out),
+            Self::Audit(command) => command.execute(out),
             Self::Export(command) => command.execute(out),
             Self::Score(command) => command.execute(out),
             Self::Fetch(command) => command.execute(out),

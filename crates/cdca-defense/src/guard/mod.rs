@@ -22,8 +22,7 @@ use cdca_models::ops::{Classes, cross_entropy};
 use cdca_models::{Context, ModelError, SettingError, Trainer};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::pieces::Pieces;
-use self::pieces::messages;
+use self::pieces::{Pieces, messages};
 use crate::plan::mask;
 use crate::{Defense, Plan};
 

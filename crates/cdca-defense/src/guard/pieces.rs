@@ -9,7 +9,7 @@ const UNSEEN: u32 = u32::MAX;
 
 /// The size of a connected part of a graph.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Extent {
+pub(super) struct Extent {
     pub nodes: u32,
     /// Its blocks (biconnected components) that are too large to be a trigger with its host.
     pub large_blocks: u32,
@@ -31,7 +31,7 @@ impl Sub for Extent {
 }
 
 /// The block-cut tree of a graph, kept as facts about the nodes of a search tree (Hopcroft and Tarjan, 1973).
-pub(crate) struct Pieces {
+pub(super) struct Pieces {
     /// When the search reached each node.
     arrivals: Vec<u32>,
     places: Vec<Place>,

@@ -4,6 +4,7 @@ use cdca_attack::ClassName;
 use cdca_graph::Dataset;
 use toml::Table;
 
+use crate::data::whole_number;
 use crate::{Config, EvalError, Normalize, Settings};
 
 /// The settings of the named data sets. A table `[attacks.NAME]` in one holds attack keys for that attack alone.
@@ -32,8 +33,8 @@ pub(super) fn apply(mut config: Config, dataset: &Dataset) -> Result<Config, Eva
     config.attack.spear.coordinates = (dataset.graph.features().width() / 50).max(5);
     if let Some(first) = dataset.class_sizes().iter().position(|&size| size > 0) {
         let name = &dataset.class_names[first];
-        let number = name.parse().ok().filter(|number: &i64| number.to_string() == *name);
-        config.attack.target_class = number.map_or_else(|| ClassName::Name(name.clone()), ClassName::Number);
+        config.attack.target_class =
+            whole_number(name).map_or_else(|| ClassName::Name(name.clone()), ClassName::Number);
     }
 
     let Some((_, text)) = PRESETS.iter().find(|(name, _)| *name == dataset.name) else {

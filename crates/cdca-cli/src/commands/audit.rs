@@ -1,0 +1,115 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use cdca_eval::audit::Findings;
+use cdca_eval::{Data, EvalError};
+use cdca_graph::{LoadError, Seed, write_atomic, write_csv_folder, write_npz};
+use cdca_models::{Backend, Context};
+use indicatif::MultiProgress;
+
+use crate::progress;
+use crate::result_table::text_table;
+use crate::run_args::load;
+use crate::run_output::data_name;
+
+/// How many suspects the table shows.
+const ROWS: usize = 15;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "The audit is an extension of cdca's. It reads every label of the graph and never changes its input.
+The exit code is 0 for either verdict.
+
+Examples:
+  cdca audit my-graph/
+  cdca audit my-graph.npz --out audit --cleaned cleaned.npz
+  cdca export --out poisoned && cdca audit poisoned/train.npz"
+)]
+pub struct Audit {
+    /// A data set from `cdca list`, or the path of your own
+    #[arg(value_name = "NAME|PATH")]
+    dataset: String,
+    /// Write audit.html, with a picture of each top suspect, and audit.json into this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Write the graph without the flagged labels and their triggers' edges: a new .npz file, or a new folder of CSV
+    #[arg(long, value_name = "PATH")]
+    cleaned: Option<PathBuf>,
+    /// The seed of the audit's own models
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Print one JSON object instead of a table
+    #[arg(long)]
+    json: bool,
+}
+
+impl Audit {
+    pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
+        self.check_outputs()?;
+        let data = Data::from(load(&self.dataset)?);
+        let context = Context::new(Backend::Cpu.open().map_err(EvalError::from)?.device, Seed(self.seed));
+        let progress = progress::stages(&MultiProgress::new(), self.seed);
+        let findings = Findings::new(&data, &context.reporting_to(Some(progress)))?;
+        self.write_files(&findings)?;
+        if self.json { Ok(writeln!(out, "{:#}", findings.to_json())?) } else { Ok(print(&findings, out)?) }
+    }
+
+    /// Refuses every path that could change the input.
+    fn check_outputs(&self) -> Result<(), LoadError> {
+        let refuse =
+            |path: &Path, problem: &str| LoadError::Invalid { path: path.into(), line: None, problem: problem.into() };
+        if let Some(path) = self.cleaned.as_ref().filter(|path| path.exists()) {
+            return Err(refuse(path, "it exists already: give --cleaned a new path"));
+        }
+        let Ok(input) = Path::new(&self.dataset).canonicalize() else { return Ok(()) };
+        let is_inside = |path: &&PathBuf| {
+            let path = Path::new(".").join(path);
+            path.ancestors()
+                .find_map(|existing| existing.canonicalize().ok())
+                .is_some_and(|real| real.starts_with(&input))
+        };
+        let inside = self.out.iter().chain(&self.cleaned).find(is_inside);
+        inside.map_or(Ok(()), |path| {
+            Err(refuse(path, "it is in the audited data set, which is never changed: name another path"))
+        })
+    }
+
+    fn write_files(&self, findings: &Findings) -> anyhow::Result<()> {
+        if let Some(folder) = &self.out {
+            for (file, text) in
+                [("audit.html", findings.to_html()?), ("audit.json", format!("{:#}\n", findings.to_json()))]
+            {
+                write_atomic(folder.join(file), |writer| writer.write_all(text.as_bytes()))?;
+            }
+            tracing::info!("the page is {}", folder.join("audit.html").display());
+        }
+        if let Some(path) = &self.cleaned {
+            let (cleaned, is_npz) =
+                (findings.audit.cleaned(&findings.dataset), path.extension() == Some("npz".as_ref()));
+            if is_npz { write_npz(&cleaned, path) } else { write_csv_folder(&cleaned, path) }?;
+            tracing::info!("the cleaned graph is {}", path.display());
+        }
+        Ok(())
+    }
+}
+
+fn print(findings: &Findings, out: &mut impl Write) -> std::io::Result<()> {
+    let (dataset, suspects) = (&findings.dataset, &findings.audit.suspects);
+    let (name, grounds) =
+        (data_name(&dataset.name, dataset.synthetic), text_table(findings.grounds().iter().map(|line| [line])));
+    writeln!(out, "Audit of {name}: {}\n{grounds}", findings.verdict())?;
+    if suspects.is_empty() {
+        return Ok(());
+    }
+    let rows = suspects.iter().take(ROWS).map(|suspect| {
+        let (node, label) = (dataset.node_name(suspect.node), findings.label(suspect.node).unwrap_or_default());
+        [node, label.into(), format!("{:.1}", suspect.score), findings.explanation(suspect)]
+    });
+    let table = text_table([["node", "label", "score", "reasons"].map(String::from)].into_iter().chain(rows));
+    let what = if findings.audit.backdoor().is_some() {
+        "Top suspects"
+    } else {
+        "The least settled labels, as any graph has them"
+    };
+    writeln!(out, "\n{what} (--json and --out list all {})\n{table}", suspects.len())
+}
