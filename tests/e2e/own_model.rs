@@ -86,3 +86,10 @@ fn the_pyg_example_learns_the_backdoor() {
         assert!((mean(&score, key) - mean(&run, key)).abs() < 10.0, "{key}: {} {}", mean(&score, key), mean(&run, key));
     }
 }
+
+#[test]
+fn an_export_never_replaces_its_input() {
+    let sandbox = Sandbox::new();
+    sandbox.stdout(&format!("export {BRIEF} --out e"));
+    sandbox.refuses(&format!("export {BRIEF} --dataset e/test_clean.npz --out ./e"), 2, &["is the input"]);
+}

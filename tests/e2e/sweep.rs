@@ -113,3 +113,14 @@ fn arxiv_is_listed_as_not_run() {
     assert!(cells[0]["reason"].as_str().unwrap().contains("cdca fetch ogbn-arxiv") && cells[1]["key"].is_string());
     assert!(!sandbox.path("cache").exists());
 }
+
+#[test]
+fn a_later_call_hides_no_stored_result() {
+    let (sandbox, sweep) = with_grid();
+    cdca_graph::write_npz(&cdca_graph::load("demo").unwrap(), sandbox.path("graph.npz")).unwrap();
+    let sweep = format!("{sweep} --seeds 1 --set dataset=graph.npz");
+    sandbox.stdout(&sweep);
+    assert_eq!(sandbox.stdout(&format!("{sweep} --seed 5")).matches("2 of 2").count(), 4);
+    sandbox.stdout(&format!("{sweep} --quick"));
+    assert_eq!(read_json(&sandbox.path("results/sweeps/grid.json"))["cells"].as_array().unwrap().len(), 8);
+}

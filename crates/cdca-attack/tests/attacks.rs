@@ -40,6 +40,14 @@ fn written_rows(overlay: &Overlay) -> Vec<Row<'_>> {
         .collect()
 }
 
+/// Stricter than the domain's own test, which leaves room for unseen nodes.
+fn is_valid(domain: &FeatureDomain, row: Row<'_>) -> bool {
+    match domain {
+        FeatureDomain::Simplex => domain.contains(row),
+        FeatureDomain::Ranges { low, high } => row.values().iter().all(|value| (low[0]..=high[0]).contains(value)),
+    }
+}
+
 fn real_attacks() -> impl Iterator<Item = AttackKind> {
     ATTACKS.into_iter().filter(|kind| kind.name != "none")
 }
@@ -73,7 +81,7 @@ fn valid_features_and_the_norm_cap_hold_for_every_attack() {
         for set in [&simplex, &ranges] {
             let valid = train(kind, &AttackConfig { features: FeatureMode::Valid, ..brief(kind) }, set).unwrap();
             assert!(
-                written_rows(&overlay(&valid, set)).into_iter().all(|row| set.domain.contains(row)),
+                written_rows(&overlay(&valid, set)).into_iter().all(|row| is_valid(&set.domain, row)),
                 "{}",
                 kind.name
             );

@@ -47,6 +47,11 @@ pub struct Manifest {
 
 /// Trains the attack in `trial`, and writes its three graphs and their manifest into `folder`.
 pub fn export(experiment: &Experiment, trial: &Trial, folder: &Path) -> Result<Manifest, EvalError> {
+    if let Ok(input) = Path::new(&experiment.config().dataset).canonicalize()
+        && GRAPHS.iter().any(|file| folder.join(file).canonicalize().is_ok_and(|output| output == input))
+    {
+        return Err(EvalError::invalid(&input, "is the input, and the export would replace it: choose another folder"));
+    }
     let (dataset, poisoning, split) = (experiment.dataset(), experiment.poison(trial)?, &trial.split);
     let (case, mut rng) = (&poisoning.case, Seed(trial.seed).stream("export").rng());
     let parts = parts_in_dataset(split);

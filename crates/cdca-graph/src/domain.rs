@@ -36,7 +36,8 @@ impl FeatureDomain {
         Self::Ranges { low, high }
     }
 
-    /// Whether a real node could have this row.
+    /// Whether a real node could have this row. Ranges come from a sample of the nodes, so each is widened by half its
+    /// length at both ends. A constant column, such as a word not seen yet, is widened by the longest range.
     pub fn contains(&self, row: Row<'_>) -> bool {
         match self {
             Self::Simplex => {
@@ -44,10 +45,11 @@ impl FeatureDomain {
                 row.values().iter().all(|&value| value >= 0.0) && (sum == 0.0 || (sum - 1.0).abs() <= TOLERANCE)
             }
             Self::Ranges { low, high } => {
+                let longest = low.iter().zip(high).map(|(low, high)| high - low).fold(0.0, f32::max);
                 let mut entries = row.entries().peekable();
                 low.iter().zip(high).enumerate().all(|(column, (low, high))| {
                     let value = entries.next_if(|entry| entry.0 == column).map_or(0.0, |entry| entry.1);
-                    let slack = TOLERANCE * (high - low);
+                    let slack = if high > low { (high - low) / 2.0 } else { longest };
                     (low - slack..=high + slack).contains(&value)
                 })
             }

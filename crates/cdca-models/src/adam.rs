@@ -73,11 +73,13 @@ impl Adam {
         if self.steps.is_multiple_of(READ_BACK_EVERY) { self.check() } else { Ok(()) }
     }
 
-    /// An error if a loss so far was not finite. Steps check now and then; call this after the last one.
+    /// An error if a loss or a gradient so far was not finite. Steps check now and then; call this after the last one.
     pub fn check(&mut self) -> Result<(), ModelError> {
         if self.unchecked_losses.is_empty() {
             return Ok(());
         }
+        // A gradient whose square overflows leaves the loss finite, but freezes its weight.
+        self.unchecked_losses.extend(self.moments.iter().map(|(_, variance)| variance.clone().sum()));
         let losses = download(Tensor::cat(std::mem::take(&mut self.unchecked_losses), 0).unsqueeze())?;
         if losses.values().iter().all(|loss| loss.is_finite()) { Ok(()) } else { Err(ModelError::Diverged(self.model)) }
     }

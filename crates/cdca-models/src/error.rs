@@ -16,7 +16,9 @@ pub enum ModelError {
     NoAdapter(String),
     #[error("the device failed: {0}")]
     Device(String),
-    #[error("the loss of the {0} turned NaN or infinite: lower its learning rate or its loss weights")]
+    #[error(
+        "training the {0} failed, as the loss or its gradient turned NaN or infinite: a learning rate, a loss weight or the features are too large"
+    )]
     Diverged(&'static str),
     #[error("the model's output for node {node} is NaN or infinite: the features are too large for it")]
     NotFinite { node: usize },

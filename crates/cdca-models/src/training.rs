@@ -111,9 +111,10 @@ impl Trainer {
         mut loss: impl FnMut(Tensor<2>) -> Result<Tensor<1>, ModelError>,
     ) -> Result<Network, ModelError> {
         let (config, labelled) = (&self.config, set.labelled.nodes.len());
-        for (key, labels) in
-            [("the number of labelled nodes", &set.labelled), ("the number of validation nodes", &set.validation)]
-        {
+        for (key, labels) in [
+            ("the number of labelled nodes left after any defense", &set.labelled),
+            ("the number of validation nodes", &set.validation),
+        ] {
             SettingError::check(!labels.nodes.is_empty(), key, "at least 1", 0)?;
         }
         let outputs = [&set.labelled.nodes[..], &set.validation.nodes].concat();

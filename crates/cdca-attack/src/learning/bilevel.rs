@@ -65,8 +65,8 @@ pub(super) fn train<G: Generator>(
             scene = draw_scene(&generator, &surrogate);
         }
     }
-    lower.check()?;
     upper.check()?;
+    lower.check()?;
     Ok(LearnedTrigger { generator: best.map_or(generator, |(_, best)| best), surrogate })
 }
 

@@ -17,7 +17,7 @@ pub const CDCA: AttackKind = AttackKind {
 /// CDCA with this project's departures from the paper's prose turned back.
 pub const CDCA_LITERAL: AttackKind = AttackKind {
     name: "cdca-literal",
-    about: "CDCA as the paper's prose reads, word for word",
+    about: "CDCA as the paper's prose reads, without this project's departures",
     defaults: || AttackConfig {
         embedding: Embedding::Hidden,
         positives: Positives::Neighbours,
@@ -43,7 +43,7 @@ pub const CDCA_D: AttackKind = AttackKind {
 };
 
 /// This project's extension, which is not in the paper. Its trigger starts as a chain, whose far end reaches the host
-/// and none of its neighbours however deep the victim is.
+/// and none of its neighbours if the trigger has as many nodes as the victim has layers.
 pub const CDCA_PLUS: AttackKind = AttackKind {
     name: "cdca-plus",
     about: "This project's extension: CDCA with extra hosts, a KL term on the neighbours and a similarity hinge",

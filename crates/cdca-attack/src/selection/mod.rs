@@ -36,7 +36,7 @@ pub(crate) fn select_with(
         _ => Ok(()),
     };
     let mut pool = set.pool();
-    enough(&pool, "nodes")?;
+    enough(&pool, "nodes: those in no part of the split")?;
     if !config.hosts_in_target_class {
         let predicted = &benign.view()?.predicted;
         pool.retain(|&node| predicted[node] != target);

@@ -27,8 +27,8 @@ pub struct Sweep {
     /// Sweep files. Those of one call share their trained models
     #[arg(value_name = "CONFIG.toml", required = true)]
     files: Vec<PathBuf>,
-    /// The folder of results. A second call resumes from it
-    #[arg(long, value_name = "DIR", default_value = "results")]
+    /// The folder of results. A second call resumes from it. With --quick the default is results/quick
+    #[arg(long, value_name = "DIR", default_value = "results", default_value_if("quick", "true", "results/quick"))]
     out: PathBuf,
     /// The most runs at a time [default: one for each core]
     #[arg(long, value_name = "N")]

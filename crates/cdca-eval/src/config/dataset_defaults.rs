@@ -7,14 +7,15 @@ use toml::Table;
 use crate::data::whole_number;
 use crate::{Config, EvalError, Normalize, Settings};
 
-/// The settings of the named data sets. A table `[attacks.NAME]` in one holds attack keys for that attack alone.
-const PRESETS: [(&str, &str); 6] = [
-    ("demo", include_str!("../../presets/demo.toml")),
-    ("cora", include_str!("../../presets/cora.toml")),
-    ("citeseer", include_str!("../../presets/citeseer.toml")),
-    ("pubmed", include_str!("../../presets/pubmed.toml")),
-    ("ogbn-arxiv", include_str!("../../presets/ogbn-arxiv.toml")),
-    ("arxiv-standin", include_str!("../../presets/ogbn-arxiv.toml")),
+/// The settings of the named data sets, with their number of nodes, which tells them from a user's folder of that name.
+/// A table `[attacks.NAME]` in one holds attack keys for that attack alone.
+const PRESETS: [(&str, usize, &str); 6] = [
+    ("demo", 1500, include_str!("../../presets/demo.toml")),
+    ("cora", 2708, include_str!("../../presets/cora.toml")),
+    ("citeseer", 3327, include_str!("../../presets/citeseer.toml")),
+    ("pubmed", 19_717, include_str!("../../presets/pubmed.toml")),
+    ("ogbn-arxiv", 169_343, include_str!("../../presets/ogbn-arxiv.toml")),
+    ("arxiv-standin", 169_343, include_str!("../../presets/ogbn-arxiv.toml")),
 ];
 
 /// The citation graphs, which L1 rows suit, have 18 to 50 words in a row. In much longer L1 rows the values are so
@@ -37,7 +38,7 @@ pub(super) fn apply(mut config: Config, dataset: &Dataset) -> Result<Config, Eva
             whole_number(name).map_or_else(|| ClassName::Name(name.clone()), ClassName::Number);
     }
 
-    let Some((_, text)) = PRESETS.iter().find(|(name, _)| *name == dataset.name) else {
+    let Some((.., text)) = PRESETS.iter().find(|preset| (preset.0, preset.1) == (&dataset.name, nodes)) else {
         let normalize = if has_short_sparse_rows(dataset) { Normalize::Auto } else { Normalize::None };
         return Ok(Config { normalize, ..config });
     };

@@ -5,7 +5,14 @@ use cdca_graph::{Dataset, Seed};
 use crate::{Config, Registry, Settings};
 
 fn dataset(name: &str) -> Dataset {
-    Dataset { name: name.into(), ..Citation { nodes: 1000, ..Citation::default() }.generate(Seed(0)) }
+    let nodes = match name {
+        "cora" => 2708,
+        "citeseer" => 3327,
+        "pubmed" => 19_717,
+        "mine" => 1000,
+        _ => 169_343,
+    };
+    Dataset { name: name.into(), ..Citation { nodes, words: 1, ..Citation::default() }.generate(Seed(0)) }
 }
 
 fn resolve(assignments: &str, dataset: &Dataset) -> Result<Config, String> {
@@ -30,6 +37,11 @@ fn the_named_sets_have_the_papers_budgets_and_others_scale() {
     {
         assert_eq!(resolve("", &dataset(name)).unwrap().attack.budget, budget, "{name}");
     }
+}
+
+#[test]
+fn a_graph_that_only_shares_a_name_gets_no_preset() {
+    assert_eq!(resolve("", &Dataset { name: "pubmed".into(), ..dataset("mine") }).unwrap().attack.budget, 15);
 }
 
 #[test]

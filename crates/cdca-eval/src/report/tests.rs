@@ -101,7 +101,7 @@ fn every_claim_compares_two_different_figures() {
     let series = results::series_of(&sweep).unwrap();
     let (Claims { claim, finding }, results) = (Claims::built_in().unwrap(), results::Results(series.iter().collect()));
     for claim in claim.iter().chain(&finding) {
-        let comparisons = claim.comparisons(READINGS[0], &results);
+        let comparisons = claim.comparisons(READINGS[0], &results, &[]);
         assert!(!comparisons.is_empty(), "{}", claim.id);
         for name in comparisons.iter().map(|comparison| &comparison.name) {
             assert!(!name.contains(":  −") && !name.ends_with("− ") && !name.contains("CDCA"), "{}: {name}", claim.id);
@@ -159,5 +159,21 @@ fn a_users_text_stays_text_in_every_format() {
         let text = read("tables/table2.csv");
         let first = ::csv::Reader::from_reader(text.as_bytes()).into_records().next().unwrap().unwrap();
         assert_eq!((&first[0], &first[2]), (&*format!("{} (synthetic)", in_csv[at]), "79"));
+    }
+}
+
+#[test]
+fn a_data_set_that_failed_keeps_a_claim_from_holding_and_one_that_is_not_fetched_does_not() {
+    for (reason, verdict) in
+        [("no luck".into(), Verdict::Inconclusive), (crate::store::not_fetched("big"), Verdict::Holds)]
+    {
+        let mut sweep = table2("toy");
+        sweep.cells.push(StoredCell {
+            point: 99,
+            dataset: "big".into(),
+            result: Err(reason),
+            ..sweep.cells[0].clone()
+        });
+        assert_eq!(verdicts(&sweep, "5.2b")[0].0, verdict);
     }
 }

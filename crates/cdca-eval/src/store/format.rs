@@ -32,6 +32,9 @@ pub(crate) struct Manifest {
     pub quick: bool,
     /// A hash of all settings but the seeds. Only manifests that agree on it can be merged.
     pub plan: String,
+    /// The program that planned it.
+    #[serde(default)]
+    pub build: String,
     pub datasets: Vec<DataInfo>,
     pub cells: Vec<ManifestCell>,
 }

@@ -1,6 +1,6 @@
 //! Reading the sweeps of several folders as one.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use cdca_graph::LoadError;
@@ -22,6 +22,22 @@ pub struct StoredSweep {
     pub datasets: Vec<DataInfo>,
     /// Every cell, in the order of the sweep's file.
     pub cells: Vec<StoredCell>,
+}
+
+impl StoredSweep {
+    /// The data sets that were meant to run, and failed or have not run yet. One that is not fetched is not among them.
+    pub(crate) fn datasets_without_results(&self) -> Vec<String> {
+        let is_settled =
+            |cell: &&StoredCell| cell.result.as_ref().err().is_none_or(|reason| *reason == not_fetched(&cell.dataset));
+        let settled: HashSet<_> = self.cells.iter().filter(is_settled).map(|cell| &cell.dataset).collect();
+        let open = self.cells.iter().map(|cell| &cell.dataset).filter(|dataset| !settled.contains(dataset));
+        BTreeSet::from_iter(open).into_iter().cloned().collect()
+    }
+}
+
+/// Why the cells of a large data set are left out.
+pub(crate) fn not_fetched(dataset: &str) -> String {
+    format!("the real {dataset} is not on this machine; `cdca fetch {dataset}` gets it")
 }
 
 /// One seed of one config of a sweep.
@@ -52,12 +68,7 @@ pub fn read(folders: &[PathBuf]) -> Result<Vec<StoredSweep>, EvalError> {
         let manifest: Manifest = read_json(&path)?;
         match sweeps.get_mut(&manifest.name) {
             None => _ = sweeps.insert(manifest.name.clone(), (path, manifest)),
-            Some((_, merged)) if agree(merged, &manifest) => {
-                let added =
-                    Vec::from_iter(manifest.datasets.into_iter().filter(|data| !merged.datasets.contains(data)));
-                merged.datasets.extend(added);
-                merged.cells.extend(manifest.cells);
-            }
+            Some((_, merged)) if agree(merged, &manifest) => join(merged, manifest),
             Some((first, _)) => {
                 let problem = format!("has other settings or data than {}: report them apart", first.display());
                 return Err(EvalError::invalid(&path, problem));
@@ -82,7 +93,13 @@ fn manifests_in(folder: &Path) -> Result<Vec<PathBuf>, EvalError> {
     Ok(paths)
 }
 
-fn agree(one: &Manifest, other: &Manifest) -> bool {
+pub(super) fn join(merged: &mut Manifest, other: Manifest) {
+    let added = Vec::from_iter(other.datasets.into_iter().filter(|data| !merged.datasets.contains(data)));
+    merged.datasets.extend(added);
+    merged.cells.extend(other.cells);
+}
+
+pub(super) fn agree(one: &Manifest, other: &Manifest) -> bool {
     let clashes = |data: &DataInfo| {
         !one.datasets.contains(data) && one.datasets.iter().any(|namesake| namesake.name == data.name)
     };

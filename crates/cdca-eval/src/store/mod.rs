@@ -12,6 +12,7 @@ mod single;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ use sha2::{Digest, Sha256};
 
 use self::format::{CellFile, FailureFile};
 pub(crate) use self::format::{Manifest, ManifestCell, config_of_any_release, read_json, write_json};
+pub(crate) use self::merge::not_fetched;
 pub use self::merge::{StoredCell, StoredSweep, read};
 use crate::{EvalError, Experiment, Record};
 
@@ -66,6 +68,21 @@ impl Store {
 
     pub(crate) fn save_failure(&self, key: &str, reason: &str) -> Result<(), EvalError> {
         write_json(&failure_path(&self.folder, key), &FailureFile { reason: reason.into() })
+    }
+
+    /// Saves a sweep's plan. What an earlier call of the same plan and build has stored stays listed, so that other
+    /// seeds, or a shard that lacks a data set, hide nothing.
+    pub(crate) fn save_plan(&self, mut manifest: Manifest) -> Result<(), EvalError> {
+        manifest.build.clone_from(&self.build);
+        let earlier = read_json::<Manifest>(&self.manifest_path(&manifest.name)).ok();
+        if let Some(mut earlier) =
+            earlier.filter(|earlier| earlier.build == self.build && merge::agree(earlier, &manifest))
+        {
+            let listed: HashSet<_> = manifest.cells.iter().map(|cell| (cell.point, cell.key.clone())).collect();
+            earlier.cells.retain(|cell| cell.key.is_some() && !listed.contains(&(cell.point, cell.key.clone())));
+            merge::join(&mut manifest, earlier);
+        }
+        self.save_manifest(&manifest.name, &manifest)
     }
 
     pub(crate) fn save_manifest(&self, file_stem: &str, manifest: &Manifest) -> Result<(), EvalError> {

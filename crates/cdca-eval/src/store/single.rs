@@ -37,6 +37,7 @@ impl Store {
     ) -> Result<(), EvalError> {
         let cell = |seed| ManifestCell { seed, key: Some(key(seed)), ..ManifestCell::of(config) };
         let manifest = Manifest {
+            build: self.build.clone(),
             title: title.into(),
             quick: false,
             plan: name.clone(),

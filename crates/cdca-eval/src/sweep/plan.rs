@@ -95,9 +95,7 @@ impl Plan {
     }
 
     pub(super) fn save_manifests(&self, store: &Store) -> Result<(), EvalError> {
-        self.sweeps
-            .iter()
-            .try_for_each(|(sweep, points)| store.save_manifest(&sweep.name, &self.manifest(sweep, points, store)))
+        self.sweeps.iter().try_for_each(|(sweep, points)| store.save_plan(self.manifest(sweep, points, store)))
     }
 
     fn manifest(&self, sweep: &Sweep, points: &[Planned], store: &Store) -> Manifest {
@@ -116,6 +114,7 @@ impl Plan {
             title: sweep.title.clone(),
             quick: sweep.is_quick,
             plan: digest(format!("{:?}", Vec::from_iter(seedless))),
+            build: String::new(),
             datasets,
             cells: with_runs.flat_map(|(point, planned)| planned.cells(point, store)).collect(),
         }
@@ -160,7 +159,7 @@ impl Planned {
 impl Obstacle {
     fn reason(&self, dataset: &str) -> String {
         match self {
-            Self::NotFetched => format!("the real {dataset} is not on this machine; `cdca fetch {dataset}` gets it"),
+            Self::NotFetched => crate::store::not_fetched(dataset),
             Self::Failed(error) => format!("failed: {error}"),
         }
     }

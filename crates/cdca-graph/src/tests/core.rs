@@ -156,3 +156,14 @@ fn petgraph_rows_must_have_one_width() {
     graph.add_node(Vec::new());
     assert!(Graph::from_petgraph(&graph, |row| row).is_err());
 }
+
+#[test]
+fn unseen_rows_of_the_same_kind_are_in_the_domain() {
+    use rand::RngExt;
+    let mut rng = Seed(0).rng();
+    let mut normal_rows =
+        |rows| Features::from(Matrix::from_fn(rows, 200, |_, _| rng.sample(rand_distr::StandardNormal)));
+    let domain = FeatureDomain::of(&normal_rows(500));
+    assert!(normal_rows(100).rows().all(|row| domain.contains(row)));
+    assert!(!domain.contains(Row::Dense(&[10.0; 200])));
+}

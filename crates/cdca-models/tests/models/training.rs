@@ -56,6 +56,8 @@ fn the_first_epoch_with_the_best_validation_accuracy_is_kept() {
 fn a_loss_that_turns_nan_is_an_error() {
     let result = fit_gcn(VictimConfig { learning_rate: 1e30, epochs: 5, ..VictimConfig::default() }, &small_set());
     assert_eq!(result.unwrap_err(), ModelError::Diverged("node classifier"));
+    let frozen = fit_gcn(VictimConfig { weight_decay: 1e30, epochs: 5, ..VictimConfig::default() }, &small_set());
+    assert_eq!(frozen.unwrap_err(), ModelError::Diverged("node classifier"));
 }
 
 #[test]

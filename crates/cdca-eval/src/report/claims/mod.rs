@@ -57,11 +57,14 @@ impl Claims {
 }
 
 impl Claim {
-    /// The comparisons on each data set that has `results`, unless the claim names its own.
-    pub fn comparisons(&self, reading: Reading, results: &Results) -> Vec<Comparison> {
+    /// The comparisons on each data set that has `results` or is `missing` them, unless the claim names its own.
+    pub fn comparisons(&self, reading: Reading, results: &Results, missing: &[String]) -> Vec<Comparison> {
         let mut both = Choices::from([
             (METHOD.into(), vec!["CDCA".into()]),
-            (DATASET.into(), distinct(results.0.iter().map(|series| series.fact(DATASET).to_owned()))),
+            (
+                DATASET.into(),
+                distinct(results.0.iter().map(|series| series.fact(DATASET).to_owned()).chain(missing.to_vec())),
+            ),
         ]);
         both.retain(|key, _| !(self.more.contains_key(key) && self.less.contains_key(key)));
         both.extend(self.both.clone());

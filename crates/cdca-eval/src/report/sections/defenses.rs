@@ -1,11 +1,10 @@
 //! Every attack against every defense.
 
 use super::Blocks;
+use crate::metrics::REMOVAL;
 use crate::report::document::{Block, Table};
 use crate::report::results::{DATASET, DEFENSE, METHOD, Results};
 use crate::report::tabulate::{Best, Column, Layout};
-
-pub const REMOVAL: [&str; 4] = ["edge_precision", "edge_recall", "node_precision", "node_recall"];
 
 pub fn section(results: &Results) -> Blocks {
     let attacked = results.such_that(|series| series.fact("attack") != "none");

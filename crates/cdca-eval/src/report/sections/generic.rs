@@ -21,8 +21,9 @@ pub fn section(place: usize, sweep: &StoredSweep, results: &Results) -> Blocks {
     let rows = distinct([DATASET].into_iter().chain(is_defended.then_some(DEFENSE)).chain(axes).chain([METHOD]));
 
     let metrics = results.0.iter().flat_map(|series| series.records[0].metrics.keys());
-    let others =
-        distinct(metrics.filter(|key| !MAIN.contains(&key.as_str()) && !defenses::REMOVAL.contains(&key.as_str())));
+    let others = distinct(
+        metrics.filter(|key| !MAIN.contains(&key.as_str()) && !crate::metrics::REMOVAL.contains(&key.as_str())),
+    );
     let details = Layout::new(&rows, Column::each(others)).marking(Best::Nothing);
     let first_dataset = results.by(DATASET).swap_remove(0).1;
     let shown = Results(first_dataset.0.into_iter().take(PICTURES).collect());

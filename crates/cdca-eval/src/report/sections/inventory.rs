@@ -20,7 +20,10 @@ const GLOSSARY: [(&str, &str); 13] = [
     ("prefix clean_model_", "The same measure on a victim trained without poison and without a defense."),
     ("trigger_norm_ratio", "The mean norm of trigger features, as a multiple of that of real ones."),
     ("edge_precision, edge_recall", "Removed training edges against those that touch a trigger node."),
-    ("node_precision, node_recall", "Flagged training nodes against hosts and trigger nodes."),
+    (
+        "node_precision, node_recall",
+        "Flagged training nodes against hosts and trigger nodes. A defense that flags only labels can reach a recall of 25 on 3-node triggers.",
+    ),
     (
         "footprint_auroc",
         "How well the footprint detector (our extension) ranks nodes with a trigger first. 50 is chance.",

@@ -46,7 +46,9 @@ pub fn document(sweeps: &[StoredSweep]) -> Result<Document, ReportError> {
 
     let mut sections = Vec::new();
     let judged = both().filter(|(sweep, _)| known(sweep).is_some());
-    sections.push(verdicts::section(&judged.map(|(sweep, results)| (sweep.name.as_str(), results)).collect())?);
+    sections.push(verdicts::section(
+        &judged.map(|(sweep, results)| (sweep.name.as_str(), (results, sweep.datasets_without_results()))).collect(),
+    )?);
     sections.push(inventory::datasets(&sweeps));
     for (at, (sweep, results)) in both().enumerate().filter(|(_, (_, results))| results.first().is_some()) {
         let blocks = known(sweep).map_or_else(|| generic::section(at, sweep, results), |at| KNOWN[at].2(results))?;

@@ -12,10 +12,14 @@ const VERDICTS: [Verdict; 4] = [Verdict::Holds, Verdict::DoesNotHold, Verdict::I
 /// A claim with its comparisons under each reading.
 type Tested<'a> = (&'a Claim, [Vec<Comparison>; 2]);
 
+/// By name, each sweep's results and the data sets that it still lacks results for.
+pub type Sweeps<'a> = BTreeMap<&'a str, (&'a Results<'a>, Vec<String>)>;
+
 /// Empty if none of the `sweeps` bears on a claim.
-pub fn section(sweeps: &BTreeMap<&str, &Results>) -> Result<Section, ReportError> {
+pub fn section(sweeps: &Sweeps<'_>) -> Result<Section, ReportError> {
     let (title, Claims { claim: claims, finding: findings }) = ("Which claims hold".into(), Claims::built_in()?);
-    let relevant = claims.iter().filter_map(|claim| sweeps.get(claim.sweep.as_str())).flat_map(|results| &results.0);
+    let relevant =
+        claims.iter().filter_map(|claim| sweeps.get(claim.sweep.as_str())).flat_map(|(results, _)| &results.0);
     let datasets = distinct(relevant.map(|series| series.shown(DATASET)));
     if datasets.is_empty() {
         return Ok(Section { title, blocks: Vec::new() });
@@ -25,8 +29,9 @@ pub fn section(sweeps: &BTreeMap<&str, &Results>) -> Result<Section, ReportError
         Block::Text(format!(
             "The paper is \"Collateral Damage Constrained Backdoor Attacks on Graph Neural Networks\". Its equations \
              are reconstructed from its prose, so these verdicts are on that reconstruction, and no figure here is the \
-             paper's. cdca is this project's reading, and cdca-literal follows the prose word for word. The verdicts \
-             cover the data that ran: {}.",
+             paper's. cdca is this project's reading, and cdca-literal follows the prose. Both, and all learned structure \
+             baselines, share a generator recipe that the paper does not give. It scales down the trigger row next to \
+             the host, which lowers the damage of every attack and narrows the gaps between them. The verdicts cover the data that ran: {}.",
             datasets.join(", ")
         )),
         Block::Table(tally(&claims)),
@@ -38,9 +43,12 @@ pub fn section(sweeps: &BTreeMap<&str, &Results>) -> Result<Section, ReportError
     Ok(Section { title, blocks })
 }
 
-fn tested<'a>(claims: &'a [Claim], sweeps: &BTreeMap<&str, &Results>) -> Vec<Tested<'a>> {
+fn tested<'a>(claims: &'a [Claim], sweeps: &Sweeps<'_>) -> Vec<Tested<'a>> {
     let comparisons = |claim: &Claim, reading| {
-        sweeps.get(claim.sweep.as_str()).map(|results| claim.comparisons(reading, results)).unwrap_or_default()
+        sweeps
+            .get(claim.sweep.as_str())
+            .map(|(results, missing)| claim.comparisons(reading, results, missing))
+            .unwrap_or_default()
     };
     claims.iter().map(|claim| (claim, READINGS.map(|reading| comparisons(claim, reading)))).collect()
 }
