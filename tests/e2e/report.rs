@@ -12,7 +12,7 @@ fn with_results() -> Sandbox {
     sandbox.write("table2.toml", include_str!("../../configs/table2.toml"));
     sandbox
         .write("own.toml", format!("title = {HOSTILE:?}\n[[variant]]\nlabel = {HOSTILE:?}\ngrid.attack.size = [1, 2]"));
-    sandbox.stdout(&format!("sweep table2.toml own.toml --quick --seeds 1 {BRIEF}"));
+    sandbox.stdout(&format!("sweep table2.toml own.toml --quick --out results --seeds 1 {BRIEF}"));
     sandbox
 }
 

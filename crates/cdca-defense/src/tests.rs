@@ -130,11 +130,14 @@ fn a_bad_setting_is_named() {
 fn the_planted_backdoor_works_undefended_and_fails_under_each_strong_defense() {
     let planted = Planted::new(0.8);
     assert!(planted.flip_rate(&run(&named("none"), &planted.poisoned).unwrap()) > 0.9);
-    for name in ["rigbd", "losplit", "guard", "losplit,guard", "range"] {
+    for name in ["rigbd", "losplit", "guard", "losplit,guard"] {
         let defended = run(&named(name), &planted.poisoned).unwrap();
         let (flip_rate, caught) = (planted.flip_rate(&defended), planted.hosts_among(defended.flagged.iter().copied()));
-        assert!(flip_rate < 0.2 && (name == "range" || 3 * caught > HOSTS), "{name}: {flip_rate}, {caught}");
+        assert!(flip_rate < 0.2 && 3 * caught > HOSTS, "{name}: {flip_rate}, {caught}");
     }
+    // `range` leaves the false labels in, which raises the floor, but cuts every trigger off.
+    let (ranged, clean) = (run(&named("range"), &planted.poisoned).unwrap(), &planted.dataset.graph);
+    assert_eq!(ranged.predict(&planted.triggered).unwrap()[..clean.nodes()], ranged.predict(clean).unwrap());
 }
 
 #[test]
