@@ -12,6 +12,8 @@ const FEWEST_PEERS: usize = 40;
 const LOUDER_SHARE: f64 = 0.2;
 /// How many times louder the group's median must be than that of the next nodes of its class.
 const GAP: f32 = 1.5;
+/// A group whose median is this many times its peers' is hardly natural, so its conflicts need not stand out as far.
+const GLARING: f32 = 3.0;
 
 /// The loudest nodes of one class.
 #[derive(Debug, Clone, PartialEq)]
@@ -38,7 +40,10 @@ impl Group {
 
 /// The group with the most evidence among those that stand out at all.
 pub(super) fn strongest(hearings: &[Hearing], classes: usize) -> Option<Group> {
-    let groups = Carrier::ALL.into_iter().flat_map(|carrier| {
+    // Where most labels rest on the nodes' own features, as in a heterophilous graph, that is no sign of anything.
+    let unsupported = hearings.iter().filter(|hearing| hearing.conflicts_without(Carrier::Features)).count();
+    let is_telling = |&carrier: &Carrier| carrier == Carrier::Neighbour || 2 * unsupported < hearings.len();
+    let groups = Carrier::ALL.into_iter().filter(is_telling).flat_map(|carrier| {
         let mut ranked = Vec::from_iter(hearings);
         ranked.sort_by(|a, b| b.of(carrier).loudness.total_cmp(&a.of(carrier).loudness));
         // A hub that speaks for many leaves is one witness, not many.
@@ -62,7 +67,13 @@ fn strongest_in(ranked: &[&Hearing], class: usize, carrier: Carrier) -> Option<G
         let is_apart = own.get(size + window / 2).is_none_or(|next| loudness(own[size / 2]) >= GAP * loudness(next));
         // In a large graph any difference is significant, and where even the peers are often contradicted, classes
         // differ much by nature. So the difference must be large, and the larger the more the peers conflict.
-        let stands_out = is_apart && rate >= 0.4 + 2.0 * peer_rate;
+        let is_glaring = loudness(own[size / 2]) >= GLARING * loudness(others[peers / 2]).max(1.0);
+        let slope = match carrier {
+            Carrier::Neighbour if is_glaring => 0.5,
+            Carrier::Neighbour => 2.0,
+            Carrier::Features => 4.0,
+        };
+        let stands_out = is_apart && rate >= 0.4 + slope * peer_rate;
         stands_out.then(|| (size, rate, peer_rate, likelihood_ratio([(rate, size as f64), (peer_rate, peers as f64)])))
     });
     let (size, conflict_rate, peer_conflict_rate, evidence) = candidates.max_by(|a, b| a.3.total_cmp(&b.3))?;
