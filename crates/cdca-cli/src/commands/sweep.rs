@@ -42,7 +42,7 @@ pub struct Sweep {
     /// List the cells that would run; download and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Use the files' [quick] tables, on the synthetic demo graph
+    /// Use the files' `[quick]` tables, on the synthetic demo graph
     #[arg(long)]
     quick: bool,
     #[command(flatten)]
