@@ -4,7 +4,7 @@
 
 use burn::backend::Dispatch;
 use burn::tensor::{Device, Tensor, TensorData};
-use cdca_graph::{Csr, Matrix, Rng};
+use cdca_graph::{Matrix, Rng};
 use rand::RngExt;
 
 use crate::kernels::{Differentiable, Gate};
@@ -78,7 +78,7 @@ pub fn unit_rows(x: Tensor<2>) -> Tensor<2> {
 }
 
 fn diagonal(rows: usize) -> Sparse {
-    Csr::from_rows(rows, (0..rows).map(|row| [(row, 1.0)])).into()
+    Sparse::gather(rows, 0..rows)
 }
 
 /// The softmax of `[entries, heads]` scores over the entries of each row of `pattern`.

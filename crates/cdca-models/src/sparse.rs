@@ -1,10 +1,11 @@
-use std::sync::{Arc, OnceLock};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cdca_graph::Csr;
 
 /// A constant sparse matrix for the ops in [`crate::ops`]. A clone is cheap.
 ///
-/// Its transpose and its copy on the GPU are made when first needed, and kept.
+/// Its other forms, such as its transpose and its copy on the GPU, are made when first needed, and kept.
 #[derive(Debug, Clone)]
 pub struct Sparse(Arc<Forms>);
 
@@ -13,6 +14,7 @@ struct Forms {
     csr: Csr,
     transposed: OnceLock<Sparse>,
     entries_by_column: OnceLock<Sparse>,
+    in_pieces: Mutex<BTreeMap<usize, Arc<Csr>>>,
     #[cfg(feature = "wgpu")]
     on_gpu: OnceLock<crate::kernels::gpu::Uploaded>,
 }
@@ -23,6 +25,7 @@ impl From<Csr> for Sparse {
             csr,
             transposed: OnceLock::new(),
             entries_by_column: OnceLock::new(),
+            in_pieces: Mutex::default(),
             #[cfg(feature = "wgpu")]
             on_gpu: OnceLock::new(),
         }))
@@ -57,6 +60,21 @@ impl Sparse {
                 Self::gather(self.csr().width(), self.csr().columns().iter().map(|&column| column as usize));
             Self::gather(self.entries(), by_column.csr().transpose().columns().iter().map(|&entry| entry as usize))
         })
+    }
+
+    /// The matrix with each row cut into `count` even pieces: all first pieces, then all second ones, and so on.
+    pub(crate) fn in_pieces(&self, count: usize) -> Arc<Csr> {
+        let cut = || {
+            let mut cut = Csr::with_capacity(self.csr().width(), self.entries());
+            for piece in 0..count {
+                for (columns, values) in (0..self.csr().rows()).map(|row| self.csr().row(row)) {
+                    let span = columns.len() * piece / count..columns.len() * (piece + 1) / count;
+                    cut.push_slices(&columns[span.clone()], &values[span]);
+                }
+            }
+            Arc::new(cut)
+        };
+        self.0.in_pieces.lock().unwrap_or_else(PoisonError::into_inner).entry(count).or_insert_with(cut).clone()
     }
 
     #[cfg(feature = "wgpu")]

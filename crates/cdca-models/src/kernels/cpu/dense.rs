@@ -1,10 +1,12 @@
 //! Dense products. Those of a GNN are long and thin, so the long side is cut into tasks even when it is the summed one.
 #![allow(unsafe_code)]
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::memory::written;
 use super::{View, vectorised};
 use crate::kernels::product_layout;
 use crate::ops::Transposed;
@@ -35,11 +37,10 @@ impl<'a> Product<'a> {
         [self.sizes[0], self.sizes[2]]
     }
 
-    /// `out` must hold zeros.
-    pub fn write_to(&self, out: &mut [f32]) {
+    pub fn compute(&self) -> Vec<f32> {
         let [rows, inner, columns] = self.sizes;
         if rows * inner * columns == 0 {
-            return;
+            return vec![0.0; rows * columns];
         }
         let split_sum = inner > 8 * rows;
         let long = if split_sum { inner } else { rows };
@@ -47,33 +48,36 @@ impl<'a> Product<'a> {
         // An even share for two, four or eight threads.
         let slice = long.div_ceil(1 << tasks.ilog2());
         let span = |task: usize| task * slice..long.min((task + 1) * slice);
-        if tasks == 1 {
-            self.block(0..rows, 0..inner, out);
-        } else if split_sum {
-            let mut partial = vec![0.0; long.div_ceil(slice) * out.len()];
-            partial.par_chunks_mut(out.len()).enumerate().for_each(|(task, out)| self.block(0..rows, span(task), out));
-            add_rows(&partial, out);
+        let (chunk, count) = if split_sum {
+            (rows * columns, long.div_ceil(slice) * rows * columns)
         } else {
-            out.par_chunks_mut(slice * columns)
-                .enumerate()
-                .for_each(|(task, out)| self.block(span(task), 0..inner, out));
-        }
+            (slice * columns, rows * columns)
+        };
+        let fill = |out: &mut [MaybeUninit<f32>]| {
+            out.par_chunks_mut(chunk).enumerate().for_each(|(task, out)| match split_sum {
+                true => self.block(0..rows, span(task), out),
+                false => self.block(span(task), 0..inner, out),
+            });
+        };
+        // SAFETY: `block` writes all of each chunk.
+        let blocks = unsafe { written(count, fill) };
+        if count > rows * columns { sum_of_rows(&blocks, rows * columns) } else { blocks }
     }
 
     /// `out = a[rows, inner] · b[inner, ..]`.
-    fn block(&self, rows: Range<usize>, inner: Range<usize>, out: &mut [f32]) {
+    fn block(&self, rows: Range<usize>, inner: Range<usize>, out: &mut [MaybeUninit<f32>]) {
         let columns = self.sizes[2];
         assert!(rows.end <= self.sizes[0] && inner.end <= self.sizes[1] && out.len() == rows.len() * columns);
         let a = &self.a[rows.start * self.a_strides[0] + inner.start * self.a_strides[1]..];
         let b = &self.b[inner.start * self.b_strides[0]..];
         let [[a_row, a_column], [b_row, b_column]] = [self.a_strides, self.b_strides].map(|s| s.map(|s| s as isize));
         // SAFETY: `new` checked that the operands have the sizes that their strides walk over, and the assertion
-        // above keeps this block inside them and `out`.
+        // above keeps this block inside them and `out`, which `gemm` is told not to read.
         #[rustfmt::skip]
         unsafe {
             gemm::gemm(
                 rows.len(), columns, inner.len(),
-                out.as_mut_ptr(), 1, columns as isize, false,
+                out.as_mut_ptr().cast(), 1, columns as isize, false,
                 a.as_ptr(), a_column, a_row,
                 b.as_ptr(), b_column, b_row,
                 0.0, 1.0, false, false, false, gemm::Parallelism::None,
@@ -82,14 +86,16 @@ impl<'a> Product<'a> {
     }
 }
 
-/// Adds every row of `rows` to `out`.
-pub(super) fn add_rows(rows: &[f32], out: &mut [f32]) {
+/// The sum of rows of `width` values each.
+pub(super) fn sum_of_rows(rows: &[f32], width: usize) -> Vec<f32> {
+    let mut sums = vec![0.0; width];
     vectorised(
         #[inline(always)]
         || {
-            for row in rows.chunks_exact(out.len().max(1)) {
-                out.iter_mut().zip(row).for_each(|(out, value)| *out += value);
+            for row in rows.chunks_exact(width.max(1)) {
+                sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
             }
         },
     );
+    sums
 }

@@ -19,11 +19,15 @@ pub(super) trait Host: Backend {
         View { values: Self::values(tensor), rows, width }
     }
 
+    fn matrix(shape: [usize; 2], values: Vec<f32>) -> FloatTensor<Self> {
+        Self::wrap(TensorData::new(values, shape))
+    }
+
     /// A new tensor of zeros, after `fill` has written to it.
     fn output(shape: [usize; 2], fill: impl FnOnce(&mut [f32])) -> FloatTensor<Self> {
         let mut values = vec![0.0; shape[0] * shape[1]];
         fill(&mut values);
-        Self::wrap(TensorData::new(values, shape))
+        Self::matrix(shape, values)
     }
 
     fn updated(tensor: FloatTensor<Self>, update: impl FnOnce(&mut [f32])) -> FloatTensor<Self> {

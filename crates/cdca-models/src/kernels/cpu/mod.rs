@@ -3,7 +3,9 @@
 //! Work is cut into chunks by shape alone, so results do not depend on the number of threads.
 
 mod dense;
+mod heads;
 mod host;
+mod memory;
 mod pointwise;
 mod softmax;
 mod sparse;
@@ -37,9 +39,9 @@ const TASK_COST: usize = 1 << 17;
 
 /// Calls `work(first_row, rows)` on chunks of `out`, in parallel and compiled for the CPU's widest vectors.
 /// `work` must be `#[inline(always)]` to get those.
-fn for_rows(out: &mut [f32], width: usize, cost: usize, work: impl Fn(usize, &mut [f32]) + Sync) {
+fn for_rows<T: Send>(out: &mut [T], width: usize, cost: usize, work: impl Fn(usize, &mut [T]) + Sync) {
     let rows = (out.len() / width.max(1)).div_ceil(cost.div_ceil(TASK_COST).max(1));
-    let chunk = |(index, out): (usize, &mut [f32])| {
+    let chunk = |(index, out): (usize, &mut [T])| {
         vectorised(
             #[inline(always)]
             || work(index * rows, out),
@@ -59,21 +61,24 @@ fn vectorised<T>(work: impl FnOnce() -> T) -> T {
 
 impl<B: Host> Differentiable for B {
     fn sparse_product(x: FloatTensor<B>, matrix: &Sparse) -> FloatTensor<B> {
-        let (x, matrix) = (B::contiguous(x), matrix.csr());
-        B::output([matrix.rows(), x.shape()[1]], |out| sparse::product(matrix, matrix.values(), B::view(&x), out))
+        let x = B::contiguous(x);
+        B::matrix([matrix.csr().rows(), x.shape()[1]], sparse::product(matrix, B::view(&x)))
     }
 
     fn weighted_product(x: FloatTensor<B>, weights: FloatTensor<B>, pattern: &Sparse) -> FloatTensor<B> {
         let ([x, weights], pattern) = ([x, weights].map(B::contiguous), pattern.csr());
-        B::output([pattern.rows(), x.shape()[1]], |out| match B::view(&weights) {
-            View { values, width: 1, .. } => sparse::product(pattern, values, B::view(&x), out),
-            weights => sparse::product_by_heads(pattern, weights, B::view(&x), out),
-        })
+        let shape = [pattern.rows(), x.shape()[1]];
+        match B::view(&weights) {
+            View { values, width: 1, .. } => {
+                B::matrix(shape, sparse::product_with_values(pattern, values, B::view(&x)))
+            }
+            weights => B::output(shape, |out| heads::product(pattern, weights, B::view(&x), out)),
+        }
     }
 
     fn sampled_dots(a: FloatTensor<B>, b: FloatTensor<B>, pattern: &Sparse, heads: usize) -> FloatTensor<B> {
         let [a, b] = [a, b].map(B::contiguous);
-        B::output([pattern.entries(), heads], |out| sparse::dots(pattern.csr(), B::view(&a), B::view(&b), heads, out))
+        B::output([pattern.entries(), heads], |out| heads::dots(pattern.csr(), B::view(&a), B::view(&b), heads, out))
     }
 
     fn row_softmax(scores: FloatTensor<B>, pattern: &Sparse) -> FloatTensor<B> {
@@ -84,12 +89,12 @@ impl<B: Host> Differentiable for B {
     fn dense_product(a: FloatTensor<B>, b: FloatTensor<B>, transposed: Transposed) -> FloatTensor<B> {
         let [a, b] = [a, b].map(B::contiguous);
         let product = dense::Product::new(B::view(&a), B::view(&b), transposed);
-        B::output(product.shape(), |out| product.write_to(out))
+        B::matrix(product.shape(), product.compute())
     }
 
     fn activate(x: FloatTensor<B>, bias: FloatTensor<B>, gate: Gate) -> FloatTensor<B> {
         let [x, bias] = [x, bias].map(B::contiguous);
-        B::output(x.shape().dims(), |out| pointwise::activate(B::view(&x), B::view(&bias).values, gate, out))
+        B::matrix(x.shape().dims(), pointwise::activate(B::view(&x), B::view(&bias).values, gate))
     }
 
     fn cross_entropy(logits: FloatTensor<B>, classes: FloatTensor<B>) -> FloatTensor<B> {
@@ -111,7 +116,7 @@ impl<B: Host> Backward for B {
 
     fn column_sums(x: FloatTensor<B>) -> FloatTensor<B> {
         let x = B::contiguous(x);
-        B::output([1, x.shape()[1]], |out| dense::add_rows(B::view(&x).values, out))
+        B::matrix([1, x.shape()[1]], dense::sum_of_rows(B::view(&x).values, x.shape()[1]))
     }
 
     fn cross_entropy_backward(

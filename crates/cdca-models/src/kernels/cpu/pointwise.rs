@@ -1,7 +1,11 @@
 //! Activations with dropout, and Adam: one pass over memory each.
+#![allow(unsafe_code)]
+
+use std::mem::MaybeUninit;
 
 use rayon::prelude::*;
 
+use super::memory::written;
 use super::softmax::exp;
 use super::{TASK_COST, View, for_rows, vectorised};
 use crate::kernels::{AdamStep, Gate, HASH, MOMENTUM, NEGLIGIBLE};
@@ -40,7 +44,12 @@ fn relu(x: f32) -> f32 {
     if x < 0.0 { 0.0 } else { x }
 }
 
-pub(super) fn activate(x: View<'_>, bias: &[f32], gate: Gate, out: &mut [f32]) {
+pub(super) fn activate(x: View<'_>, bias: &[f32], gate: Gate) -> Vec<f32> {
+    // SAFETY: `activate_into` copies `x` over all of the values before it changes them.
+    unsafe { written(x.values.len(), |out| activate_into(x, bias, gate, out)) }
+}
+
+fn activate_into(x: View<'_>, bias: &[f32], gate: Gate, out: &mut [MaybeUninit<f32>]) {
     // Rows are too short to vectorise over one by one, so the bias is repeated to the length of a run of them.
     let biases = bias.repeat((1024 / x.width.max(1)).max(1));
     for_rows(
@@ -50,8 +59,7 @@ pub(super) fn activate(x: View<'_>, bias: &[f32], gate: Gate, out: &mut [f32]) {
         #[inline(always)]
         |row, out| {
             for (first, out) in (row * x.width..).step_by(biases.len()).zip(out.chunks_mut(biases.len())) {
-                let x = &x.values[first..][..out.len()];
-                out.copy_from_slice(x);
+                let out = out.write_copy_of_slice(&x.values[first..][..out.len()]);
                 match gate.activation {
                     Activation::Identity => gate.apply(first, out, &biases, |x, bias| x + bias),
                     Activation::Relu => gate.apply(first, out, &biases, |x, bias| relu(x + bias)),

@@ -81,20 +81,37 @@ fn fold_then_update(
     pattern: &Csr,
     heads: usize,
     values: &mut [f32],
+    fold: (f32, impl Fn(f32, f32, usize) -> f32),
+    update: impl Fn(f32, f32, usize) -> f32,
+) {
+    match heads {
+        1 => fold_rows(pattern, [0.0; 1], values, fold, update),
+        8 => fold_rows(pattern, [0.0; 8], values, fold, update),
+        _ => fold_rows(pattern, vec![0.0; heads], values, fold, update),
+    }
+}
+
+/// `folded` has room for a value of each head. An array there keeps them in registers.
+#[inline(always)]
+fn fold_rows(
+    pattern: &Csr,
+    mut folded: impl AsMut<[f32]>,
+    values: &mut [f32],
     (start, fold): (f32, impl Fn(f32, f32, usize) -> f32),
     update: impl Fn(f32, f32, usize) -> f32,
 ) {
-    let mut folded = vec![start; heads];
+    let folded = folded.as_mut();
+    let heads = folded.len();
     for span in pattern.offsets().windows(2) {
         let entries = (span[0] as usize..span[1] as usize).map(|entry| entry * heads);
         folded.fill(start);
         for first in entries.clone() {
-            for (head, (folded, &value)) in folded.iter_mut().zip(&values[first..]).enumerate() {
+            for (head, (folded, &value)) in folded.iter_mut().zip(&values[first..][..heads]).enumerate() {
                 *folded = fold(*folded, value, first + head);
             }
         }
         for first in entries {
-            for (head, (&folded, value)) in folded.iter().zip(&mut values[first..]).enumerate() {
+            for (head, (&folded, value)) in folded.iter().zip(&mut values[first..][..heads]).enumerate() {
                 *value = update(folded, *value, first + head);
             }
         }

@@ -1,12 +1,14 @@
-//! Products with a sparse matrix.
+//! The product of a sparse matrix and a dense one.
 #![allow(unsafe_code)]
+
+use std::mem::MaybeUninit;
 
 use cdca_graph::Csr;
 
-use rayon::prelude::*;
-
-use super::dense::add_rows;
-use super::{View, for_rows, vectorised};
+use super::dense::sum_of_rows;
+use super::memory::{prefetch, written};
+use super::{View, for_rows};
+use crate::Sparse;
 
 /// What starting a row costs, in entries.
 const ROW_COST: usize = 2;
@@ -14,32 +16,26 @@ const ROW_COST: usize = 2;
 const CACHED_VALUES: usize = 1 << 15;
 /// The fewest entries that a piece of a row should have.
 const SHORTEST_PIECE: usize = 64;
+/// A row of a dense operand that is not cached is asked for this many entries before it is needed.
+const LOOK_AHEAD: usize = 32;
 
-/// `out = matrix · x`, with `values` in place of the matrix's own. `out` must hold zeros.
-pub(super) fn product(matrix: &Csr, values: &[f32], x: View<'_>, out: &mut [f32]) {
-    assert!(matrix.width() == x.rows && x.values.len() == x.rows * x.width && values.len() == matrix.values().len());
-    let product = Product { offsets: matrix.offsets(), columns: matrix.columns(), values, x };
+/// `matrix · x`.
+pub(super) fn product(matrix: &Sparse, x: View<'_>) -> Vec<f32> {
     // In a weight gradient every row runs through all of a large `x`. The same piece of every row reads about the
     // same rows of `x`, which then stay in the cache.
-    let pieces = (x.values.len() / CACHED_VALUES).min(values.len() / (SHORTEST_PIECE * matrix.rows()).max(1));
+    let csr = matrix.csr();
+    let pieces = (x.values.len() / CACHED_VALUES).min(matrix.entries() / (SHORTEST_PIECE * csr.rows()).max(1));
     if pieces > 1 {
-        let mut partial = vec![0.0; pieces * out.len()];
-        partial.par_chunks_mut(out.len()).enumerate().for_each(|(piece, out)| {
-            let cut = |start: usize, end: usize| [piece, piece + 1].map(|at| start + (end - start) * at / pieces);
-            vectorised(
-                #[inline(always)]
-                || product.rows(0, cut, out),
-            );
-        });
-        return add_rows(&partial, out);
+        let cut = matrix.in_pieces(pieces);
+        return sum_of_rows(&Product::new(&cut, cut.values(), x).compute::<false>(), csr.rows() * x.width);
     }
-    for_rows(
-        out,
-        x.width,
-        (values.len() + ROW_COST * matrix.rows()) * x.width.max(8),
-        #[inline(always)]
-        |first, out| product.rows(first, |start, end| [start, end], out),
-    );
+    product_with_values(csr, csr.values(), x)
+}
+
+/// The same, with `values` in place of the matrix's own.
+pub(super) fn product_with_values(matrix: &Csr, values: &[f32], x: View<'_>) -> Vec<f32> {
+    let product = Product::new(matrix, values, x);
+    if x.values.len() > 4 * CACHED_VALUES { product.compute::<true>() } else { product.compute::<false>() }
 }
 
 #[derive(Clone, Copy)]
@@ -50,16 +46,36 @@ struct Product<'a> {
     x: View<'a>,
 }
 
-impl Product<'_> {
-    /// Writes the rows from `first` on. `cut` picks the entries to sum from where a row starts and ends.
+impl<'a> Product<'a> {
+    fn new(matrix: &'a Csr, values: &'a [f32], x: View<'a>) -> Self {
+        assert!(matrix.width() == x.rows && x.values.len() == x.rows * x.width);
+        Self { offsets: matrix.offsets(), columns: matrix.columns(), values, x }
+    }
+
+    fn compute<const PREFETCH: bool>(self) -> Vec<f32> {
+        let (rows, width) = (self.offsets.len() - 1, self.x.width);
+        let fill = |out: &mut _| {
+            for_rows(
+                out,
+                width,
+                (self.values.len() + ROW_COST * rows) * width.max(8),
+                #[inline(always)]
+                |first, out| self.rows::<PREFETCH>(first, out),
+            );
+        };
+        // SAFETY: `for_rows` hands out every row, and the tiles of `rows` cover every column.
+        unsafe { written(rows * width, fill) }
+    }
+
+    /// Writes the rows from `first` on.
     #[inline(always)]
-    fn rows(self, first: usize, cut: impl Fn(usize, usize) -> [usize; 2] + Copy, out: &mut [f32]) {
+    fn rows<const PREFETCH: bool>(self, first: usize, out: &mut [MaybeUninit<f32>]) {
         let mut column = 0;
         // A tile of fixed width keeps its sums in registers.
         macro_rules! tiles {
             ($($width:literal)*) => {$(
                 while self.x.width - column >= $width {
-                    self.tile::<$width>(first, cut, column, out);
+                    self.tile::<$width, PREFETCH>(first, column, out);
                     column += $width;
                 }
             )*};
@@ -69,105 +85,24 @@ impl Product<'_> {
 
     /// The same for the columns `column..column + WIDTH`.
     #[inline(always)]
-    fn tile<const WIDTH: usize>(
-        self,
-        first: usize,
-        cut: impl Fn(usize, usize) -> [usize; 2],
-        column: usize,
-        out: &mut [f32],
-    ) {
+    fn tile<const WIDTH: usize, const PREFETCH: bool>(self, first: usize, column: usize, out: &mut [MaybeUninit<f32>]) {
         let x = self.x;
+        let source = |row: u32| x.values.as_ptr().wrapping_add(row as usize * x.width + column).cast::<[f32; WIDTH]>();
         for (out, &[start, end]) in out.chunks_exact_mut(x.width).zip(self.offsets[first..].array_windows()) {
-            let [start, end] = cut(start as usize, end as usize);
-            let mut sums = [0.0; WIDTH];
-            for (&row, &value) in self.columns[start..end].iter().zip(&self.values[start..end]) {
-                // SAFETY: a `Csr` holds only columns below its width, which `product` checked to be `x.rows`, and
-                // `rows` calls this with `column + WIDTH <= x.width`.
-                let source = unsafe { &*x.values.as_ptr().add(row as usize * x.width + column).cast::<[f32; WIDTH]>() };
+            let (span, mut sums) = (start as usize..end as usize, [0.0; WIDTH]);
+            let entries = self.columns[span.clone()].iter().zip(&self.values[span.clone()]);
+            for ((&row, &value), entry) in entries.zip(span) {
+                if PREFETCH && let Some(&later) = self.columns.get(entry + LOOK_AHEAD) {
+                    prefetch(source(later));
+                }
+                // SAFETY: a `Csr` holds only columns below its width, which `new` checked to be `x.rows`, and `rows`
+                // calls this with `column + WIDTH <= x.width`.
+                let source = unsafe { &*source(row) };
                 for lane in 0..WIDTH {
                     sums[lane] += value * source[lane];
                 }
             }
-            out[column..column + WIDTH].copy_from_slice(&sums);
+            out[column..column + WIDTH].write_copy_of_slice(&sums);
         }
     }
-}
-
-/// Calls `$kernel::<HEAD>` with the width of a head as a constant if it is a usual one, and with 0 otherwise.
-macro_rules! by_head_width {
-    ($width:expr, $kernel:ident($($argument:expr),*)) => {
-        match $width {
-            4 => $kernel::<4>($($argument),*),
-            8 => $kernel::<8>($($argument),*),
-            _ => $kernel::<0>($($argument),*),
-        }
-    };
-}
-
-/// The product in which each head, a run of columns of `x`, has a column of `weights` for its values.
-pub(super) fn product_by_heads(pattern: &Csr, weights: View<'_>, x: View<'_>, out: &mut [f32]) {
-    fn kernel<const HEAD: usize>(pattern: &Csr, weights: View<'_>, x: View<'_>, out: &mut [f32]) {
-        for_rows(
-            out,
-            x.width,
-            weights.rows * x.width,
-            #[inline(always)]
-            |first, out| {
-                let head = if HEAD > 0 { HEAD } else { x.width / weights.width };
-                for (out, span) in out.chunks_exact_mut(x.width).zip(pattern.offsets()[first..].windows(2)) {
-                    for entry in span[0] as usize..span[1] as usize {
-                        let source = x.row(pattern.columns()[entry] as usize).chunks_exact(head);
-                        for ((out, source), weight) in out.chunks_exact_mut(head).zip(source).zip(weights.row(entry)) {
-                            out.iter_mut().zip(source).for_each(|(out, source)| *out += weight * source);
-                        }
-                    }
-                }
-            },
-        );
-    }
-    by_head_width!(x.width / weights.width, kernel(pattern, weights, x, out));
-}
-
-/// For each entry `(i, j)` of `pattern` and each head, the dot product of that head in `a[i]` and `b[j]`.
-pub(super) fn dots(pattern: &Csr, a: View<'_>, b: View<'_>, heads: usize, out: &mut [f32]) {
-    fn kernel<const HEAD: usize>(pattern: &Csr, a: View<'_>, b: View<'_>, heads: usize, out: &mut [f32]) {
-        let offsets = pattern.offsets();
-        for_rows(
-            out,
-            heads,
-            pattern.columns().len() * a.width,
-            #[inline(always)]
-            |first, out| {
-                let head = if HEAD > 0 { HEAD } else { a.width / heads };
-                let mut row = offsets.partition_point(|&offset| offset as usize <= first) - 1;
-                for (entry, out) in (first..).zip(out.chunks_exact_mut(heads)) {
-                    while offsets[row + 1] as usize <= entry {
-                        row += 1;
-                    }
-                    let pairs =
-                        a.row(row).chunks_exact(head).zip(b.row(pattern.columns()[entry] as usize).chunks_exact(head));
-                    for (out, (a, b)) in out.iter_mut().zip(pairs) {
-                        *out = dot(a, b);
-                    }
-                }
-            },
-        );
-    }
-    by_head_width!(a.width / heads, kernel(pattern, a, b, heads, out));
-}
-
-#[inline(always)]
-fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
-    let rest: f32 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
-    if a.is_empty() {
-        return rest;
-    }
-    let mut sums = [0.0; 16];
-    for (a, b) in a.iter().zip(b) {
-        for lane in 0..16 {
-            sums[lane] += a[lane] * b[lane];
-        }
-    }
-    rest + sums.iter().sum::<f32>()
 }
