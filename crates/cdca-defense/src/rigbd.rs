@@ -11,6 +11,7 @@
 use std::sync::Arc;
 
 use burn::tensor::Tensor;
+use cdca_graph::scores::ranking;
 use cdca_graph::{Adjacency, Csr, Matrix, Rng, TrainingSet};
 use cdca_models::ops::{Activation, Classes, Dropout, activate, cross_entropy, cross_entropy_to};
 use cdca_models::ops::{download, product, sparse_product};
@@ -18,7 +19,7 @@ use cdca_models::{Adam, Context, FeatureRows, Init, ModelError, Rows, SettingErr
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use crate::statistics::{probabilities, ranking};
+use crate::statistics::probabilities;
 use crate::{Defense, Plan};
 
 /// The `[defense.rigbd]` table.

@@ -1,23 +1,11 @@
 //! The small pieces of statistics that several defenses share.
 
 use cdca_graph::Matrix;
-
-/// The positions of `scores` from the highest score down. Ties keep their order.
-pub(crate) fn ranking(scores: &[f32]) -> Vec<usize> {
-    let mut order = Vec::from_iter(0..scores.len());
-    order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-    order
-}
+use cdca_graph::scores::softmax;
 
 /// The softmax of each row.
 pub(crate) fn probabilities(mut logits: Matrix) -> Matrix {
-    for row in 0..logits.rows() {
-        let row = logits.row_mut(row);
-        let largest = row.iter().copied().fold(f32::MIN, f32::max);
-        row.iter_mut().for_each(|value| *value = (*value - largest).exp());
-        let sum: f32 = row.iter().sum();
-        row.iter_mut().for_each(|value| *value /= sum);
-    }
+    (0..logits.rows()).for_each(|row| _ = softmax(logits.row_mut(row)));
     logits
 }
 

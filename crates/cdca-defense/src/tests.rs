@@ -1,12 +1,12 @@
 //! Every defense at work: on graphs worked out by hand, and against a backdoor planted in a generated graph.
 
+use cdca_graph::scores::ranking;
 use cdca_graph::synthetic::Citation;
 use cdca_graph::{
     Adjacency, Dataset, FeatureDomain, Graph, Labels, Matrix, Overlay, Seed, Split, SplitPreset, TrainingSet,
 };
 use cdca_models::{ModelError, SettingError, Trainer, VictimConfig};
 
-use crate::statistics::ranking;
 use crate::testing::context;
 use crate::*;
 

@@ -33,6 +33,7 @@ pub mod memory;
 mod named;
 mod read;
 mod rings;
+pub mod scores;
 mod seed;
 mod split;
 pub mod synthetic;

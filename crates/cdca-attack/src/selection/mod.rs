@@ -4,6 +4,7 @@ mod benign;
 mod clusters;
 
 use cdca_graph::TrainingSet;
+use cdca_graph::scores::{ranking, softmax};
 use cdca_models::Context;
 use rand::seq::SliceRandom;
 
@@ -92,8 +93,7 @@ fn distance_from_neighbours(view: &View, set: &TrainingSet, node: usize) -> f32 
 }
 
 fn entropy(logits: &[f32]) -> f32 {
-    let largest = logits.iter().copied().fold(f32::MIN, f32::max);
-    let log_sum = largest + logits.iter().map(|logit| (logit - largest).exp()).sum::<f32>().ln();
+    let log_sum = softmax(&mut logits.to_vec());
     logits.iter().map(|logit| (logit - log_sum).exp() * (log_sum - logit)).sum()
 }
 
@@ -104,7 +104,5 @@ fn min_max(values: Vec<f32>) -> Vec<f32> {
 }
 
 pub(crate) fn highest_first(items: &[usize], scores: &[f32]) -> Vec<usize> {
-    let mut order = Vec::from_iter(0..items.len());
-    order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-    order.into_iter().map(|at| items[at]).collect()
+    ranking(scores).into_iter().map(|at| items[at]).collect()
 }

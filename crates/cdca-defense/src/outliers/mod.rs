@@ -5,12 +5,12 @@ mod dominant;
 mod mlp;
 
 use burn::tensor::Tensor;
+use cdca_graph::scores::ranking;
 use cdca_models::ops::{Activation, Dropout, activate};
 use cdca_models::{SettingError, Weights};
 
 pub use self::{dominant::OdConfig, mlp::OdMlpConfig};
 use crate::Plan;
-use crate::statistics::ranking;
 
 fn isolate_highest(plan: &mut Plan, scores: &[f32], share: f64) {
     let count = (share * scores.len() as f64).round() as usize;

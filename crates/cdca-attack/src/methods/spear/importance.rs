@@ -1,5 +1,6 @@
 //! SAGE values (Covert, Lundberg and Lee 2020): the Shapley value of each feature for an MLP's loss.
 
+use cdca_graph::scores::{ranking, softmax};
 use cdca_graph::{Matrix, TrainingSet};
 use cdca_models::ops::download;
 use cdca_models::{Context, ModelError};
@@ -7,7 +8,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use crate::AttackConfig;
-use crate::selection::{Benign, highest_first};
+use crate::selection::Benign;
 
 const ORDERINGS: usize = 8192;
 
@@ -50,7 +51,7 @@ pub(super) fn features_by_importance(
             values[column] += before - error;
         }
     }
-    Ok(highest_first(&Vec::from_iter(0..values.len()), &values))
+    Ok(ranking(&values))
 }
 
 fn add_scaled(sum: &mut [f32], factor: f32, row: &[f32]) {
@@ -63,8 +64,6 @@ fn squared_error(hidden: &[f32], last: &Matrix, bias: &Matrix, class: usize) -> 
     for (unit, &value) in hidden.iter().enumerate().filter(|(_, value)| **value > 0.0) {
         add_scaled(&mut scores, value, last.row(unit));
     }
-    let largest = scores.iter().copied().fold(f32::MIN, f32::max);
-    scores.iter_mut().for_each(|score| *score = (*score - largest).exp());
-    let sum: f32 = scores.iter().sum();
-    scores.iter().enumerate().map(|(at, score)| (score / sum - f32::from(at == class)).powi(2)).sum()
+    softmax(&mut scores);
+    scores.iter().enumerate().map(|(at, score)| (score - f32::from(at == class)).powi(2)).sum()
 }

@@ -1,0 +1,17 @@
+//! What attacks and defenses both do with scores in host memory.
+
+/// The positions of `scores` from the highest score down. Ties keep their order.
+pub fn ranking(scores: &[f32]) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..scores.len());
+    order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+    order
+}
+
+/// Turns logits into probabilities, and returns the logarithm of the sum of their exponentials.
+pub fn softmax(logits: &mut [f32]) -> f32 {
+    let largest = logits.iter().copied().fold(f32::MIN, f32::max);
+    logits.iter_mut().for_each(|value| *value = (*value - largest).exp());
+    let sum: f32 = logits.iter().sum();
+    logits.iter_mut().for_each(|value| *value /= sum);
+    largest + sum.ln()
+}
