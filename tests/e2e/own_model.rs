@@ -92,4 +92,10 @@ fn an_export_never_replaces_its_input() {
     let sandbox = Sandbox::new();
     sandbox.stdout(&format!("export {BRIEF} --out e"));
     sandbox.refuses(&format!("export {BRIEF} --dataset e/test_clean.npz --out ./e"), 2, &["is the input"]);
+    std::fs::create_dir(sandbox.path("mine")).unwrap();
+    std::fs::copy(sandbox.path("e/test_clean.npz"), sandbox.path("mine/train.npz")).unwrap();
+    for out in ["mine", "new/../mine"] {
+        sandbox.refuses(&format!("export {BRIEF} --dataset mine --out {out}"), 2, &["is the input"]);
+    }
+    sandbox.refuses("export --set attack.rounds=1000000 --out e/train.npz/below", 1, &["cannot write"]);
 }

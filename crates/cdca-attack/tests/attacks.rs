@@ -12,7 +12,7 @@ const TARGET: usize = 1;
 
 fn small_set() -> TrainingSet {
     let mut dataset = Citation { nodes: 300, features: 80, classes: 3, ..Citation::default() }.generate(Seed(1));
-    dataset.graph = dataset.graph.l1_normalised();
+    dataset.graph = dataset.graph.normalised(cdca_graph::Norm::L1);
     Split::draw(&dataset, SplitPreset::Paper, Seed(0)).unwrap().training
 }
 

@@ -11,8 +11,11 @@ pub fn render(summary: &BTreeMap<String, Estimate>) -> String {
     let mean = |key: &str| summary.get(key).and_then(|estimate| estimate.mean);
 
     let mut rates = table(["Percent of", "no triggers", "with triggers", "JSON key"]);
-    let mut row =
-        |label: &str, before: &str, after: &str| _ = rates.add_row([label, &value(before), &value(after), after]);
+    let mut row = |label: &str, before: &str, after: &str| {
+        let keys =
+            if before.is_empty() || before.starts_with(after) { after.into() } else { format!("{before}, {after}") };
+        rates.add_row([label, &value(before), &value(after), &keys]);
+    };
     row("targets predicted as the target class", "", "asr");
     row("  those whose true class is another", "flip_rate_untriggered", "flip_rate");
     for k in 2.. {
@@ -33,6 +36,7 @@ pub fn render(summary: &BTreeMap<String, Estimate>) -> String {
         ("accuracy of a model trained without poison or defense", "clean_model_ca"),
         ("percent of targets that the triggers flip on that model", "clean_model_flip_rate"),
         ("size of trigger features, in sizes of real ones", "trigger_norm_ratio"),
+        ("AUROC of the footprint detector; 50 is chance", "footprint_auroc"),
         ("percent of the edges that the defense cut that are poison", "edge_precision"),
         ("percent of poison edges that it cut", "edge_recall"),
         ("percent of the nodes that it flagged that are poison", "node_precision"),

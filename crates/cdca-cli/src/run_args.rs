@@ -39,10 +39,10 @@ pub struct RunArgs {
 /// The flags that a run and a sweep have in common.
 #[derive(clap::Args)]
 pub struct Overrides {
-    /// The first seed [default: 0]
+    /// The first seed [default: the file's, or 0]
     #[arg(long, value_name = "FIRST", value_parser = clap::value_parser!(i64).range(0..))]
     seed: Option<i64>,
-    /// How many seeds to run [default: 1]
+    /// How many seeds to run [default: the file's, or 1]
     #[arg(long, value_name = "COUNT")]
     seeds: Option<u32>,
     /// Where the tensors live [default: cpu]

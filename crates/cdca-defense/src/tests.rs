@@ -50,7 +50,7 @@ struct Planted {
 impl Planted {
     fn new(homophily: f64) -> Self {
         let mut dataset = Citation { nodes: 1000, homophily, ..Citation::default() }.generate(Seed(1));
-        dataset.graph = dataset.graph.l1_normalised();
+        dataset.graph = dataset.graph.normalised(cdca_graph::Norm::L1);
         let Split { training, original, mut targets, .. } = Split::draw(&dataset, SplitPreset::Paper, Seed(1)).unwrap();
         let is_fit = |node: usize| dataset.labels[node] != Some(0) && dataset.graph.adjacency().degree(node) <= 4;
         let hosts = Vec::from_iter(training.pool().into_iter().filter(|&node| is_fit(original[node])).take(HOSTS));

@@ -1,6 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
-use cdca_graph::Dataset;
+use cdca_graph::{Dataset, Norm};
 use serde::{Deserialize, Serialize};
 
 use crate::Normalize;
@@ -12,7 +12,8 @@ pub struct Data(Arc<Forms>);
 #[derive(Debug)]
 struct Forms {
     raw: Dataset,
-    normalised: OnceLock<Dataset>,
+    /// One for each [`Norm`].
+    normalised: [OnceLock<Dataset>; 2],
     is_non_negative: OnceLock<bool>,
     info: OnceLock<DataInfo>,
 }
@@ -40,7 +41,7 @@ impl From<Dataset> for Data {
     fn from(raw: Dataset) -> Self {
         Self(Arc::new(Forms {
             raw,
-            normalised: OnceLock::new(),
+            normalised: Default::default(),
             is_non_negative: OnceLock::new(),
             info: OnceLock::new(),
         }))
@@ -53,19 +54,24 @@ impl Data {
         &self.0.raw
     }
 
+    /// The norm that `normalize` scales this data set's rows by, if any.
+    pub fn norm(&self, normalize: Normalize) -> Option<Norm> {
+        let is_non_negative = || self.raw().graph.features().is_non_negative();
+        match normalize {
+            Normalize::Auto => self.0.is_non_negative.get_or_init(is_non_negative).then_some(Norm::L1),
+            Normalize::L1 => Some(Norm::L1),
+            Normalize::L2 => Some(Norm::L2),
+            Normalize::None => None,
+        }
+    }
+
     /// The data set as a run sees it.
     pub fn normalised(&self, normalize: Normalize) -> &Dataset {
         let raw = self.raw();
-        let scales = match normalize {
-            Normalize::Auto => *self.0.is_non_negative.get_or_init(|| raw.graph.features().is_non_negative()),
-            Normalize::L1 => true,
-            Normalize::None => false,
-        };
-        if scales {
-            self.0.normalised.get_or_init(|| Dataset { graph: raw.graph.l1_normalised(), ..raw.clone() })
-        } else {
-            raw
-        }
+        self.norm(normalize).map_or(raw, |norm| {
+            self.0.normalised[norm as usize]
+                .get_or_init(|| Dataset { graph: raw.graph.normalised(norm), ..raw.clone() })
+        })
     }
 
     /// Its name, hash and counts.

@@ -21,7 +21,7 @@ pub enum EvalError {
     GpuBuffer { needed: u64, limit: u64 },
     #[error("cannot start a thread: {0}")]
     Threads(String),
-    #[error("in the sweep {name}: {error}")]
+    #[error("in the sweep `{name}`: {error}")]
     InSweep { name: String, error: Box<EvalError> },
     #[error(transparent)]
     Shared(std::sync::Arc<EvalError>),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use cdca_graph::{Dataset, GivenSplit, Graph, Rng, Seed, Split, write_npz};
+use cdca_graph::{Dataset, GivenSplit, Graph, Loader, Rng, Seed, Split, ensure_writable, write_npz};
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
@@ -47,11 +47,10 @@ pub struct Manifest {
 
 /// Trains the attack in `trial`, and writes its three graphs and their manifest into `folder`.
 pub fn export(experiment: &Experiment, trial: &Trial, folder: &Path) -> Result<Manifest, EvalError> {
-    if let Ok(input) = Path::new(&experiment.config().dataset).canonicalize()
-        && GRAPHS.iter().any(|file| folder.join(file).canonicalize().is_ok_and(|output| output == input))
-    {
-        return Err(EvalError::invalid(&input, "is the input, and the export would replace it: choose another folder"));
+    for file in GRAPHS.into_iter().chain([MANIFEST]) {
+        Loader::from_env().ensure_outside(&experiment.config().dataset, &folder.join(file))?;
     }
+    ensure_writable(&folder.join(MANIFEST))?;
     let (dataset, poisoning, split) = (experiment.dataset(), experiment.poison(trial)?, &trial.split);
     let (case, mut rng) = (&poisoning.case, Seed(trial.seed).stream("export").rng());
     let parts = parts_in_dataset(split);
@@ -72,7 +71,7 @@ pub fn export(experiment: &Experiment, trial: &Trial, folder: &Path) -> Result<M
         clean_test: case.clean_test.clone(),
         train_origin: train_order.iter().map(|&node| split.original.get(node).copied()).collect(),
         triggered_origin: triggered_order.iter().map(|&node| (node < dataset.graph.nodes()).then_some(node)).collect(),
-        config: experiment.config().with_seed(trial.seed),
+        config: Config { defense: Default::default(), ..experiment.config().with_seed(trial.seed) },
         data: experiment.data().info().clone(),
         metrics: metrics::trigger_size(&dataset.graph, &poisoning.test_triggers),
         fingerprints: graphs.each_ref().map(Dataset::fingerprint),

@@ -18,16 +18,20 @@ impl Needs {
         // Floats, since a product of settings can overflow any integer.
         let [nodes, features, classes] =
             [graph.nodes(), graph.features().width(), dataset.class_names.len()].map(|n| n as f64);
-        let stored = graph.features().rows().map(|row| row.values().len()).sum::<usize>() as f64;
-        let messages = nodes + (0..graph.nodes()).map(|node| graph.adjacency().degree(node)).sum::<usize>() as f64;
+        let stored = graph.features().stored_values() as f64;
+        let messages = nodes + graph.adjacency().messages() as f64;
         let layers = victim.layers.max(attack.surrogate.layers) as f64;
         let hidden = victim.hidden.max(attack.surrogate.hidden).max(attack.benign_hidden) as f64;
         let with_triggers =
             (nodes / 10.0).max(attack.budget.saturating_add(attack.extra_hosts).min(graph.nodes()) as f64);
 
+        // Under the guard the victim also trains on a copy of each node.
+        let copies = if config.defense.name.contains("guard") && config.defense.guard.distil > 0.0 { 2.0 } else { 1.0 };
+        let [nodes, stored] = [copies * nodes, copies * stored];
+
         // Each kind of tensor, with the number of copies that are alive at the peak.
         let tensors = [
-            (stored, if stored < nodes * features { 8.0 } else { 3.0 }),
+            (stored, if stored < nodes * features { 12.0 } else { 3.0 }),
             (messages, 8.0 * layers),
             (messages * victim.heads as f64, if victim.name == "gat" { 12.0 * layers } else { 0.0 }),
             (nodes * hidden, 6.0 * layers),

@@ -50,6 +50,11 @@ impl Adjacency {
         self.offsets.len() - 1
     }
 
+    /// The number of edges, each direction counted.
+    pub fn messages(&self) -> usize {
+        self.senders.len()
+    }
+
     /// The number of neighbours of `node`.
     #[inline]
     pub fn degree(&self, node: usize) -> usize {
@@ -82,6 +87,13 @@ impl Adjacency {
         let mut kept = Self { offsets: vec![0], senders: Vec::with_capacity(self.senders.len()) };
         (0..self.nodes()).for_each(|to| kept.push(self.neighbours(to).filter(|&from| keep(to, from))));
         kept
+    }
+
+    /// These edges, with `count` more nodes that have none.
+    pub(crate) fn padded(&self, count: usize) -> Self {
+        let mut padded = self.clone();
+        (0..count).for_each(|_| padded.push(std::iter::empty()));
+        padded
     }
 
     /// The graph among `nodes`, in which `nodes[i]` becomes node `i`.

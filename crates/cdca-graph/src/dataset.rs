@@ -85,6 +85,13 @@ impl Dataset {
         sizes
     }
 
+    /// Of the edges between labelled nodes, the share within a class. It is NaN if there are none.
+    pub fn homophily(&self) -> f64 {
+        let alike = self.graph.adjacency().edges().filter_map(|(a, b)| Some(self.labels[a]? == self.labels[b]?));
+        let (within, all) = alike.fold((0.0, 0.0), |(within, all), same| (within + f64::from(same), all + 1.0));
+        within / all
+    }
+
     /// A SHA-256 of everything that can change a result, in hexadecimal. The file format does not enter it.
     pub fn fingerprint(&self) -> String {
         let mut hash = ListHash::default();

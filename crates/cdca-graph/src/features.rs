@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
-use crate::{Csr, Matrix};
+use crate::{Csr, Matrix, Norm, Row};
 
-/// Rows with a smaller share of non-zeros than this multiply faster in sparse form.
-pub(crate) const SPARSE_BELOW: f64 = 0.3;
+/// Rows with a smaller share of non-zeros than this are smaller in sparse form, and multiply faster.
+pub(crate) const SPARSE_BELOW: f64 = 0.5;
 
 /// One feature row per node.
 ///
@@ -20,65 +20,6 @@ pub struct Features {
 enum Block {
     Sparse(Csr),
     Dense(Matrix),
-}
-
-/// The features of one node.
-#[derive(Debug, Clone, Copy)]
-pub enum Row<'a> {
-    /// The columns of the non-zeros in rising order, and their values.
-    Sparse(&'a [u32], &'a [f32]),
-    /// Every value.
-    Dense(&'a [f32]),
-}
-
-impl<'a> Row<'a> {
-    /// The stored values, which may leave out zeros.
-    pub fn values(self) -> &'a [f32] {
-        let (Row::Sparse(_, values) | Row::Dense(values)) = self;
-        values
-    }
-
-    /// The non-zeros as `(column, value)`, by rising column.
-    pub fn entries(self) -> impl Iterator<Item = (usize, f32)> + Clone + 'a {
-        let column = move |at: usize| if let Row::Sparse(columns, _) = self { columns[at] as usize } else { at };
-        self.values()
-            .iter()
-            .enumerate()
-            .filter(|(_, value)| **value != 0.0)
-            .map(move |(at, &value)| (column(at), value))
-    }
-
-    /// The Euclidean norm.
-    pub fn norm(self) -> f32 {
-        self.values().iter().map(|value| value * value).sum::<f32>().sqrt()
-    }
-
-    /// The mean Euclidean norm of `rows`, which is NaN if there are none.
-    pub fn mean_norm(rows: impl IntoIterator<Item = Self>) -> f32 {
-        let (sum, count) =
-            rows.into_iter().fold((0.0, 0.0), |(sum, count), row| (sum + f64::from(row.norm()), count + 1.0));
-        (sum / count) as f32
-    }
-
-    /// The dot product.
-    pub fn dot(self, other: Row<'_>) -> f32 {
-        match (self, other) {
-            (Row::Dense(a), Row::Dense(b)) => a.iter().zip(b).map(|(a, b)| a * b).sum(),
-            (sparse, Row::Dense(dense)) | (Row::Dense(dense), sparse) => {
-                sparse.entries().map(|(column, value)| value * dense[column]).sum()
-            }
-            (sparse, Row::Sparse(columns, values)) => sparse
-                .entries()
-                .filter_map(|(column, value)| Some(value * values[columns.binary_search(&(column as u32)).ok()?]))
-                .sum(),
-        }
-    }
-
-    /// The cosine similarity, which is 0 if either row is all zeros.
-    pub fn cosine(self, other: Row<'_>) -> f32 {
-        let norms = self.norm() * other.norm();
-        if norms > 0.0 { self.dot(other) / norms } else { 0.0 }
-    }
 }
 
 impl Features {
@@ -128,18 +69,22 @@ impl Features {
         matrix
     }
 
+    /// The number of values that are held in memory.
+    pub fn stored_values(&self) -> usize {
+        self.rows().map(|row| row.values().len()).sum()
+    }
+
     /// Whether no value is below zero.
     pub fn is_non_negative(&self) -> bool {
         self.rows().all(|row| row.values().iter().all(|&value| value >= 0.0))
     }
 
-    /// A copy in which the absolute values of each row sum to 1. Rows of zeros stay as they are.
-    pub fn l1_normalised(&self) -> Self {
-        let stored = self.rows().map(|row| row.values().len()).sum();
-        let mut scaled = Csr::with_capacity(self.width, stored);
+    /// A copy in which each row has a `norm` of 1. Rows of zeros stay as they are.
+    pub fn normalised(&self, norm: Norm) -> Self {
+        let mut scaled = Csr::with_capacity(self.width, self.stored_values());
         for row in self.rows() {
-            let sum: f32 = row.values().iter().map(|value| value.abs()).sum();
-            scaled.push_row(row.entries().map(|(column, value)| (column, value / sum)));
+            let length = norm.of(row);
+            scaled.push_row(row.entries().map(|(column, value)| (column, value / length)));
         }
         scaled.into()
     }

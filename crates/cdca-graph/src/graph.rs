@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::{Adjacency, Features, GraphError, Matrix};
+use crate::{Adjacency, Features, GraphError, Matrix, Norm};
 
 /// Edges and node features. A graph is immutable, and a clone shares its storage.
 #[derive(Debug, Clone)]
@@ -82,18 +82,31 @@ impl Graph {
         Self { adjacency: Arc::new(self.adjacency.retain(keep)), features: self.features.clone() }
     }
 
+    /// This graph followed by a copy of each of `nodes` that has no edges.
+    pub fn with_lone_copies(&self, nodes: &[usize]) -> Self {
+        let rows = Vec::from_iter((0..self.nodes()).chain(nodes.iter().copied()));
+        Self { adjacency: Arc::new(self.adjacency.padded(nodes.len())), features: self.features.select(&rows) }
+    }
+
     /// The graph among `nodes`, in which `nodes[i]` becomes node `i`.
     pub fn induced(&self, nodes: &[usize]) -> Self {
         Self { adjacency: Arc::new(self.adjacency.induced(nodes)), features: self.features.select(nodes) }
     }
 
-    /// This graph with L1-normalised feature rows.
-    pub fn l1_normalised(&self) -> Self {
-        Self { adjacency: self.adjacency.clone(), features: self.features.l1_normalised() }
+    /// This graph with feature rows whose `norm` is 1.
+    pub fn normalised(&self, norm: Norm) -> Self {
+        Self { adjacency: self.adjacency.clone(), features: self.features.normalised(norm) }
     }
 }
 
 fn expect_finite(features: &Features, mut nodes: impl Iterator<Item = usize>) -> Result<(), GraphError> {
     let broken = nodes.find(|&node| !features.row(node).values().iter().all(|value| value.is_finite()));
     broken.map_or(Ok(()), |node| Err(GraphError::NotFinite { node }))
+}
+
+/// For each of `count` nodes, whether it is among `nodes`.
+pub fn mask(count: usize, nodes: &[usize]) -> Vec<bool> {
+    let mut listed = vec![false; count];
+    nodes.iter().for_each(|&node| listed[node] = true);
+    listed
 }

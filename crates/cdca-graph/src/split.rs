@@ -42,8 +42,7 @@ impl Split {
             SplitPreset::Given => dataset.split.clone().ok_or(GraphError::NoGivenSplit)?,
         };
 
-        let mut held_out = vec![false; dataset.graph.nodes()];
-        parts.test.iter().for_each(|&node| held_out[node] = true);
+        let held_out = crate::mask(dataset.graph.nodes(), &parts.test);
         let original: Vec<usize> = (0..held_out.len()).filter(|&node| !held_out[node]).collect();
         let labels = |nodes: &[usize]| -> Labels {
             let renumbered = |&node: &usize| Some((original.binary_search(&node).ok()?, dataset.labels[node]?));

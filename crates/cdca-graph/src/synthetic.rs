@@ -105,9 +105,8 @@ mod tests {
         let data = Citation::default().generate(Seed(0));
         let adjacency = data.graph.adjacency();
         let edges = adjacency.edges().count() as f64;
-        let alike = adjacency.edges().filter(|&(a, b)| data.labels[a] == data.labels[b]).count() as f64;
         assert!((3.8..=4.0).contains(&(2.0 * edges / 1500.0)));
-        assert!((0.77..0.83).contains(&(alike / edges)));
+        assert!((0.77..0.83).contains(&data.homophily()));
         assert!((0..1500).any(|node| adjacency.degree(node) > 25));
         assert!(data.graph.features().rows().all(|row| (1..=24).contains(&row.entries().count())));
     }

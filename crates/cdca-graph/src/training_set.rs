@@ -1,4 +1,4 @@
-use crate::{FeatureDomain, Graph};
+use crate::{FeatureDomain, Graph, mask};
 
 /// Nodes with a class each.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -46,8 +46,7 @@ pub struct TrainingSet {
 impl TrainingSet {
     /// The nodes without a known label, in rising order: the pool of possible hosts.
     pub fn pool(&self) -> Vec<usize> {
-        let mut known = vec![false; self.graph.nodes()];
-        self.labelled.nodes.iter().chain(&self.validation.nodes).for_each(|&node| known[node] = true);
+        let known = mask(self.graph.nodes(), &[&self.labelled.nodes[..], &self.validation.nodes].concat());
         (0..known.len()).filter(|&node| !known[node]).collect()
     }
 }

@@ -22,6 +22,10 @@ fn sweep(folder: &Path) -> Result<StoredSweep, EvalError> {
     store.sweep("own-method")
 }
 
+/// Every epoch frees and takes the same large buffers, and this allocator keeps their pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> Result<(), EvalError> {
     let folder = std::env::args_os().nth(1).unwrap_or("results".into());
     for cell in sweep(folder.as_ref())?.cells {

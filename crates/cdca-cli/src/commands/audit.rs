@@ -1,9 +1,9 @@
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cdca_eval::audit::Findings;
 use cdca_eval::{Data, EvalError};
-use cdca_graph::{LoadError, Seed, write_atomic, write_csv_folder, write_npz};
+use cdca_graph::{LoadError, Loader, Seed, ensure_writable, write_atomic, write_csv_folder, write_npz};
 use cdca_models::{Backend, Context};
 use indicatif::MultiProgress;
 
@@ -45,8 +45,8 @@ pub struct Audit {
 
 impl Audit {
     pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
-        self.check_outputs()?;
         let data = Data::from(load(&self.dataset)?);
+        self.check_outputs()?;
         let context = Context::new(Backend::Cpu.open().map_err(EvalError::from)?.device, Seed(self.seed));
         let progress = progress::stages(&MultiProgress::new(), self.seed);
         let findings = Findings::new(&data, &context.reporting_to(Some(progress)))?;
@@ -54,24 +54,19 @@ impl Audit {
         if self.json { Ok(writeln!(out, "{:#}", findings.to_json())?) } else { Ok(print(&findings, out)?) }
     }
 
-    /// Refuses every path that could change the input.
-    fn check_outputs(&self) -> Result<(), LoadError> {
-        let refuse =
-            |path: &Path, problem: &str| LoadError::Invalid { path: path.into(), line: None, problem: problem.into() };
-        if let Some(path) = self.cleaned.as_ref().filter(|path| path.exists()) {
-            return Err(refuse(path, "it exists already: give --cleaned a new path"));
+    /// Refuses every path that could change the input or cannot be written.
+    fn check_outputs(&self) -> anyhow::Result<()> {
+        if let Some(path) = self.cleaned.clone().filter(|path| path.exists()) {
+            let problem = "it exists already: give --cleaned a new path".into();
+            return Err(LoadError::Invalid { path, line: None, problem }.into());
         }
-        let Ok(input) = Path::new(&self.dataset).canonicalize() else { return Ok(()) };
-        let is_inside = |path: &&PathBuf| {
-            let path = Path::new(".").join(path);
-            path.ancestors()
-                .find_map(|existing| existing.canonicalize().ok())
-                .is_some_and(|real| real.starts_with(&input))
+        let outputs =
+            Vec::from_iter(self.out.iter().map(|folder| folder.join("audit.html")).chain(self.cleaned.clone()));
+        let check = |path: &PathBuf| {
+            Loader::from_env().ensure_outside(&self.dataset, path)?;
+            Ok(ensure_writable(path)?)
         };
-        let inside = self.out.iter().chain(&self.cleaned).find(is_inside);
-        inside.map_or(Ok(()), |path| {
-            Err(refuse(path, "it is in the audited data set, which is never changed: name another path"))
-        })
+        outputs.iter().try_for_each(check)
     }
 
     fn write_files(&self, findings: &Findings) -> anyhow::Result<()> {

@@ -7,7 +7,9 @@ use crate::run_args::RunArgs;
 use crate::run_output::data_name;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "An export has one seed, and no defense is applied to it.
+
+Examples:
   cdca export --dataset cora --out poisoned
   cdca export --dataset my-graph.npz --attack ugba --seed 3 --out poisoned")]
 pub struct Export {

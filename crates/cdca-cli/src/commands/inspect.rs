@@ -1,6 +1,7 @@
 use std::io::Write;
 
-use cdca_eval::{Config, Data, Normalize, Registry, Settings};
+use cdca_eval::{Config, Data, Registry, Settings};
+use cdca_graph::Norm;
 use serde_json::json;
 
 use crate::result_table::text_table;
@@ -35,12 +36,14 @@ impl Inspect {
         let (isolated, max_degree) =
             (degrees.clone().filter(|&degree| degree == 0).count(), degrees.max().unwrap_or(0));
         let unlabelled = labels.iter().filter(|label| label.is_none()).count();
-        let alike = adjacency.edges().filter_map(|(a, b)| Some(labels[a]? == labels[b]?));
-        let homophily = alike.clone().filter(|&same| same).count() as f64 / alike.count() as f64;
+        let homophily = dataset.homophily();
         let classes = Vec::from_iter(dataset.class_names.iter().zip(dataset.class_sizes()));
         let split = dataset.split.as_ref().map(|split| [&split.train, &split.validation, &split.test].map(Vec::len));
-        let normalize =
-            if normalize != Normalize::None && dataset.graph.features().is_non_negative() { "l1" } else { "none" };
+        let normalize = match data.norm(normalize) {
+            Some(Norm::L1) => "l1",
+            Some(Norm::L2) => "l2",
+            None => "none",
+        };
 
         if self.json {
             let classes = Vec::from_iter(classes.iter().map(|(name, nodes)| json!({ "name": name, "nodes": nodes })));

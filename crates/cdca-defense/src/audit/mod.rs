@@ -7,7 +7,7 @@ mod reasons;
 mod scan;
 mod witness;
 
-use cdca_graph::{Dataset, GivenSplit, Labels};
+use cdca_graph::{Dataset, GivenSplit, Labels, mask};
 use cdca_models::{Context, ModelError, SettingError};
 
 use self::reasons::Clues;
@@ -15,7 +15,6 @@ pub use self::reasons::Reason;
 pub use self::scan::{EVIDENCE_NEEDED, Group};
 pub use self::witness::Carrier;
 use self::witness::{Hearing, hear, rescaled};
-use crate::plan::mask;
 use crate::statistics::{quantile, robust_z};
 
 /// With fewer labels, no group could gather enough evidence.

@@ -1,10 +1,8 @@
 //! Asks, of a model that never saw a node's label, what speaks loudest for that label and what is left without it.
 
-use cdca_graph::{Csr, FeatureDomain, Graph, Labels, Matrix, TrainingSet};
+use cdca_graph::{Csr, FeatureDomain, Graph, Labels, Matrix, TrainingSet, mask};
 use cdca_models::{Context, ModelError, Network, Trainer, VictimConfig};
 use rand::seq::SliceRandom;
-
-use crate::plan::mask;
 
 const FOLDS: usize = 3;
 /// One in this many of a model's labels chooses its best epoch.

@@ -27,7 +27,7 @@ impl Findings {
     pub fn new(data: &Data, context: &Context) -> Result<Self, EvalError> {
         let dataset = data.raw().clone();
         // A few copies of the features, and for each node a few rows of hidden states and of logits.
-        let stored: usize = dataset.graph.features().rows().map(|row| row.values().len()).sum();
+        let stored = dataset.graph.features().stored_values();
         let states = dataset.graph.nodes() * (256 + 8 * dataset.class_names.len());
         memory::ensure_fits(4 * (6 * stored + states) as u64, "this audit")?;
         let normalize = Config::resolve(&Registry::default(), &Settings::default(), &dataset)?.normalize;

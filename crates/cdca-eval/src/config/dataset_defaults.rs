@@ -1,7 +1,7 @@
 //! The defaults that depend on the data set.
 
 use cdca_attack::ClassName;
-use cdca_graph::Dataset;
+use cdca_graph::{Dataset, Norm};
 use toml::Table;
 
 use crate::data::whole_number;
@@ -18,12 +18,27 @@ const PRESETS: [(&str, usize, &str); 6] = [
     ("arxiv-standin", 169_343, include_str!("../../presets/ogbn-arxiv.toml")),
 ];
 
-/// The citation graphs, which L1 rows suit, have 18 to 50 words in a row. In much longer L1 rows the values are so
-/// small that weight decay leaves the victim guessing.
-fn has_short_sparse_rows(dataset: &Dataset) -> bool {
+/// Bags of words are scaled, as triggers that weight decay holds back cannot outweigh raw counts.
+///
+/// L1 is the paper's protocol, for graphs like its own: 18 to 50 of at most 3,703 words in a row, and edges mostly
+/// within a class. Elsewhere its values are so small that weight decay can leave the victim guessing.
+fn normalize_for(dataset: &Dataset) -> Normalize {
     let features = dataset.graph.features();
-    let non_zeros: usize = features.rows().map(|row| row.entries().count()).sum();
-    non_zeros <= features.nodes() * (features.width() / 4).min(60)
+    let (nodes, width) = (features.nodes(), features.width());
+    let words = || features.rows().map(|row| row.entries().count()).sum::<usize>() / nodes.max(1);
+    let is_scaled_by =
+        |norm: Norm| 2 * features.rows().filter(|&row| (norm.of(row) - 1.0).abs() < 1e-3).count() > nodes;
+    if width < 100
+        || !features.is_non_negative()
+        || 2 * words() > width
+        || [Norm::L1, Norm::L2].into_iter().any(is_scaled_by)
+    {
+        Normalize::None
+    } else if words() <= 60 && width <= 4000 && dataset.homophily() >= 0.5 {
+        Normalize::L1
+    } else {
+        Normalize::L2
+    }
 }
 
 pub(super) fn apply(mut config: Config, dataset: &Dataset) -> Result<Config, EvalError> {
@@ -39,8 +54,7 @@ pub(super) fn apply(mut config: Config, dataset: &Dataset) -> Result<Config, Eva
     }
 
     let Some((.., text)) = PRESETS.iter().find(|preset| (preset.0, preset.1) == (&dataset.name, nodes)) else {
-        let normalize = if has_short_sparse_rows(dataset) { Normalize::Auto } else { Normalize::None };
-        return Ok(Config { normalize, ..config });
+        return Ok(Config { normalize: normalize_for(dataset), ..config });
     };
     let mut preset: Table = text.parse().map_err(|error: toml::de::Error| EvalError::Syntax(error.to_string()))?;
     let for_attack = preset.remove("attacks").and_then(|attacks| attacks.get(&config.attack.name).cloned());

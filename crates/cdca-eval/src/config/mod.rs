@@ -51,6 +51,8 @@ pub enum Normalize {
     Auto,
     /// The absolute values of each row sum to 1.
     L1,
+    /// Each row has a Euclidean length of 1.
+    L2,
     /// They stay as they are.
     None,
 }

@@ -42,11 +42,10 @@ impl Settings {
         let value = match text.parse() {
             Ok(quoted @ Value::String(_)) => quoted,
             // A path or a class may look like any kind of value.
-            _ if key == "dataset" || key == "attack.target_class" => text
-                .parse::<i64>()
-                .ok()
-                .filter(|number| key != "dataset" && number.to_string() == text)
-                .map_or_else(|| text.into(), Value::from),
+            _ if key == "dataset" => text.into(),
+            _ if key == "attack.target_class" => {
+                crate::data::whole_number(text).map_or_else(|| text.into(), Value::from)
+            }
             Ok(value) => value,
             Err(_) => text.parse::<f64>().map_or_else(|_| text.into(), Value::from),
         };

@@ -2,7 +2,7 @@ use cdca_attack::ClassName;
 use cdca_graph::synthetic::Citation;
 use cdca_graph::{Dataset, Seed};
 
-use crate::{Config, Registry, Settings};
+use crate::{Config, Normalize, Registry, Settings};
 
 fn dataset(name: &str) -> Dataset {
     let nodes = match name {
@@ -91,4 +91,27 @@ fn a_resolved_config_resolves_to_itself() {
         let settings = Settings::from_toml(&toml::to_string(&config).unwrap()).unwrap();
         assert_eq!(Config::resolve(&registry, &settings, &dataset).unwrap(), config);
     }
+}
+
+#[test]
+fn only_raw_bags_of_words_are_scaled_and_by_l1_only_if_like_the_citation_graphs() {
+    use cdca_graph::{Adjacency, Graph, Matrix};
+
+    // Twenty nodes of alternating classes, each linked to the one `step` further on.
+    let default_for = |width, words, value: f32, step| {
+        let features = Matrix::from_fn(20, width, |_, column| if column < words { value } else { 0.0 });
+        let adjacency = Adjacency::from_edges(20, (0..20).map(|node| (node, (node + step) % 20))).unwrap();
+        let (graph, labels) = (Graph::new(adjacency, features.into()).unwrap(), (0..20).map(|node| Some(node % 2)));
+        let dataset = Dataset::new("mine", graph, labels.collect(), vec!["a".into(), "b".into()]).unwrap();
+        let (normalize, data) = (resolve("seed=0", &dataset).unwrap().normalize, crate::Data::from(dataset));
+        (normalize, data.normalised(normalize).graph.features().row(0).values()[0])
+    };
+    assert_eq!(default_for(1000, 16, 1.0, 2), (Normalize::L1, 0.0625));
+    assert_eq!(default_for(1000, 16, 1.0, 1), (Normalize::L2, 0.25), "heterophilous");
+    assert_eq!(default_for(7000, 16, 1.0, 2), (Normalize::L2, 0.25), "many words");
+    assert_eq!(default_for(1000, 256, 1.0, 2), (Normalize::L2, 0.0625), "long rows");
+    assert_eq!(default_for(1000, 16, -1.0, 2), (Normalize::None, -1.0), "signed");
+    assert_eq!(default_for(1000, 900, 1.0, 2), (Normalize::None, 1.0), "dense");
+    assert_eq!(default_for(20, 4, 1.0, 2), (Normalize::None, 1.0), "a table");
+    assert_eq!(default_for(1000, 16, 0.25, 2), (Normalize::None, 0.25), "already scaled");
 }

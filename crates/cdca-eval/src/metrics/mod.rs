@@ -73,11 +73,15 @@ impl TestCase {
                 metrics.insert(format!("pac_{k}{suffix}"), right(&ring, predicted));
             }
         }
-        let accuracy = |key: &str| metrics.get(key).copied().flatten();
-        let damage = accuracy("pac_2_untriggered").zip(accuracy("pac_2")).map(|(before, after)| before - after);
-        metrics.insert("neighbour_damage".into(), damage);
+        metrics.insert("neighbour_damage".into(), damage(&metrics, 2));
         metrics
     }
+}
+
+/// The points of accuracy that the triggers cost a ring.
+pub fn damage(metrics: &Metrics, ring: usize) -> Option<f64> {
+    let accuracy = |suffix: &str| *metrics.get(&format!("pac_{ring}{suffix}"))?;
+    Some(accuracy("_untriggered")? - accuracy("")?)
 }
 
 /// `trigger_norm_ratio`: the mean norm of the rows that `triggers` writes over the mean norm of the graph's own.

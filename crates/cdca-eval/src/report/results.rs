@@ -5,8 +5,8 @@ use std::hash::Hash;
 
 use toml::Value;
 
-use crate::store::{StoredCell, StoredSweep};
-use crate::{DataInfo, Estimate, EvalError, Record, Settings};
+use crate::store::StoredSweep;
+use crate::{DataInfo, Estimate, EvalError, Record, Settings, metrics};
 
 /// The fact that names an attack together with its variant's label.
 pub const METHOD: &str = "method";
@@ -24,7 +24,7 @@ pub struct Series<'a> {
 }
 
 impl<'a> Series<'a> {
-    fn new(label: Option<&str>, records: Vec<&'a Record>) -> Result<Self, EvalError> {
+    fn new(sweep: &StoredSweep, label: Option<&str>, records: Vec<&'a Record>) -> Result<Self, EvalError> {
         let Record { config, data, .. } = records[0];
         let fact = |(key, value): (&str, &Value)| {
             let text = match value {
@@ -38,8 +38,7 @@ impl<'a> Series<'a> {
             Settings::of(config)?.iter().filter(|(key, _)| *key != "seed").map(fact).collect();
         let attack = &config.attack.name;
         facts.insert(METHOD.into(), label.map_or_else(|| attack.clone(), |label| format!("{attack}, {label}")));
-        facts.insert("path".into(), config.dataset.clone());
-        facts.insert(DATASET.into(), data.name.clone());
+        facts.insert(DATASET.into(), sweep.name_of(data).into());
         Ok(Self { facts, records })
     }
 
@@ -50,7 +49,7 @@ impl<'a> Series<'a> {
     /// A fact as a reader sees it, with synthetic data and our extensions marked.
     pub fn shown(&self, key: &str) -> String {
         match key {
-            DATASET => shown_data(&self.records[0].data),
+            DATASET => shown_data(self.fact(key), &self.records[0].data),
             METHOD | DEFENSE | "attack" => shown_method(self.fact(key)),
             _ => self.fact(key).into(),
         }
@@ -58,12 +57,9 @@ impl<'a> Series<'a> {
 
     /// A metric by seed. `damage_K` is neighbour damage in ring K.
     pub fn values(&self, metric: &str) -> BTreeMap<u64, f64> {
-        let value = |record: &Record| {
-            let stored = |key: &str| record.metrics.get(key).copied().flatten();
-            match metric.strip_prefix("damage_") {
-                Some(ring) => Some(stored(&format!("pac_{ring}_untriggered"))? - stored(&format!("pac_{ring}"))?),
-                None => stored(metric),
-            }
+        let value = |record: &Record| match metric.strip_prefix("damage_") {
+            Some(ring) => metrics::damage(&record.metrics, ring.parse().ok()?),
+            None => *record.metrics.get(metric)?,
         };
         self.records.iter().filter_map(|record| Some((record.config.seed, value(record)?))).collect()
     }
@@ -111,15 +107,28 @@ impl<'a> Results<'a> {
 /// The configs of `sweep` that have a result.
 pub fn series_of(sweep: &StoredSweep) -> Result<Vec<Series<'_>>, EvalError> {
     let points = sweep.cells.chunk_by(|one, other| one.point == other.point);
-    let series = points.filter_map(|cells: &[StoredCell]| {
+    let (mut all, mut places) = (Vec::<Series>::new(), BTreeMap::new());
+    for cells in points {
         let records = Vec::from_iter(cells.iter().flat_map(|cell| &cell.result));
-        (!records.is_empty()).then(|| Series::new(cells[0].label.as_deref(), records))
-    });
-    series.collect()
+        if !records.is_empty() {
+            let series = Series::new(sweep, cells[0].label.as_deref(), records)?;
+            // Points that differ only in their seeds are one config.
+            let place = *places.entry(series.facts.clone()).or_insert(all.len());
+            match all.get_mut(place) {
+                Some(Series { records, .. }) => {
+                    records.extend(series.records);
+                    records.sort_by_key(|record| record.config.seed);
+                    records.dedup_by_key(|record| record.config.seed);
+                }
+                None => all.push(series),
+            }
+        }
+    }
+    Ok(all)
 }
 
-pub fn shown_data(data: &DataInfo) -> String {
-    if data.synthetic { format!("{} (synthetic)", data.name) } else { data.name.clone() }
+pub fn shown_data(name: &str, data: &DataInfo) -> String {
+    if data.synthetic { format!("{name} (synthetic)") } else { name.into() }
 }
 
 /// An attack, or a chain of defenses.

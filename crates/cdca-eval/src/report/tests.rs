@@ -177,3 +177,34 @@ fn a_data_set_that_failed_keeps_a_claim_from_holding_and_one_that_is_not_fetched
         assert_eq!(verdicts(&sweep, "5.2b")[0].0, verdict);
     }
 }
+
+#[test]
+fn data_sets_of_one_name_keep_their_own_rows() {
+    let [mut both, mut other] = [("a", 1.0), ("b", 2.0)]
+        .map(|(folder, asr)| sweep("mine", "graph", &[(&format!("dataset = '{folder}/graph'"), &[("asr", asr)])]));
+    other.datasets[0].fingerprint = "other".into();
+    for cell in &mut other.cells {
+        (cell.point, cell.result.as_mut().unwrap().data) = (1, other.datasets[0].clone());
+    }
+    both.datasets.extend(other.datasets);
+    both.cells.extend(other.cells);
+    let rows = lines(&table(&both, "1-mine"));
+    assert_eq!(rows.len(), 2);
+    assert!(rows[0].starts_with("a/graph (synthetic)") && rows[0].contains("11.0"), "{rows:?}");
+    assert!(rows[1].starts_with("b/graph (synthetic)") && rows[1].contains("12.0"), "{rows:?}");
+}
+
+#[test]
+fn no_config_hides_behind_another() {
+    let points: [(_, &[_]); 3] = [
+        ("attack.budget = 5", &[("asr", 1.0)]),
+        ("attack.budget = 6", &[("asr", 2.0)]),
+        ("attack.budget = 5", &[("asr", 3.0)]),
+    ];
+    let mut sweep = sweep("mine", "graph", &points);
+    sweep.cells[6..].iter_mut().for_each(|cell| cell.result.as_mut().unwrap().config.seed += 3);
+    let rows = lines(&table(&sweep, "1-mine"));
+    assert_eq!(rows.len(), 2);
+    assert!(rows[0].contains("| 5 | 12.0") && rows[0].ends_with("| 6"), "{rows:?}");
+    assert!(rows[1].contains("| 6 | 12.0") && rows[1].ends_with("| 3"), "{rows:?}");
+}

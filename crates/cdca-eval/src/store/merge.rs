@@ -25,6 +25,14 @@ pub struct StoredSweep {
 }
 
 impl StoredSweep {
+    /// The name of one of its data sets, or its path if another one has that name too.
+    pub fn name_of<'a>(&'a self, data: &'a DataInfo) -> &'a str {
+        let has_namesake = self.datasets.iter().any(|other| other.name == data.name && other != data);
+        let mut records = self.cells.iter().flat_map(|cell| &cell.result);
+        let record = has_namesake.then(|| records.find(|record| record.data == *data)).flatten();
+        record.map_or(&data.name, |record| &record.config.dataset)
+    }
+
     /// The data sets that were meant to run, and failed or have not run yet. One that is not fetched is not among them.
     pub(crate) fn datasets_without_results(&self) -> Vec<String> {
         let is_settled =

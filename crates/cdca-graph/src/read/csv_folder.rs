@@ -6,6 +6,7 @@ use crate::LoadError;
 use crate::cell::{MAY_BE_MISSING, MISSING, is_among};
 use crate::read::node_rows::{Columns, Ids, NodeRows};
 use crate::read::parts::{Parts, counted};
+use crate::read::row_count::check_edge_count;
 use crate::read::table::Table;
 use crate::read::{Fault, ensure, entries, fault, parse_file, shown};
 
@@ -33,7 +34,7 @@ fn read_nodes(path: &Path) -> Result<(Parts, Ids), Fault> {
     // pandas and R put row numbers before the named columns.
     let first_named = table.header.iter().take_while(|name| is_unnamed(name)).count();
 
-    let mut nodes = NodeRows::new(Columns { id, label, features }, table.separator)?;
+    let mut nodes = NodeRows::new(path, Columns { id, label, features }, table.separator)?;
     let mut split = [const { Vec::new() }; 3];
     table.for_each(|cells| {
         ensure!(cells.len() >= width, "has {} cells, but the header has {width}", cells.len());
@@ -58,6 +59,7 @@ fn read_nodes(path: &Path) -> Result<(Parts, Ids), Fault> {
 fn read_edges(path: &Path, ids: &Ids, parts: &mut Parts) -> Result<(), Fault> {
     let mut table = Table::with_header(path, &[SOURCE, TARGET])?;
     let columns = [required(&table, SOURCE)?, required(&table, TARGET)?];
+    check_edge_count(path)?;
     table.for_each(|cells| match ids.join(columns.map(|at| cells.get(at)), &mut parts.ends)? {
         Some("") => Err(fault!("an edge needs both a source and a target")),
         Some(unknown) => Err(fault!("nodes.csv has no node with the id {}", shown(unknown))),

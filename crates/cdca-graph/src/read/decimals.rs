@@ -30,8 +30,8 @@ impl Decimals {
             Ok(value) if value.is_finite() => value,
             _ if cell.eq_ignore_ascii_case("true") => 1.0,
             _ if cell.eq_ignore_ascii_case("false") => 0.0,
-            _ if cell.is_empty() => return Err(fault!("is empty, but every feature needs a number")),
-            _ => return Err(fault!("holds {}, but every feature needs a plain finite number", shown(cell))),
+            _ if cell.is_empty() => return Err(fault!("is empty, but needs a number")),
+            _ => return Err(fault!("holds {}, but needs a plain finite number", shown(cell))),
         };
         if let Some((at, mark)) = mark_at.zip(mark) {
             let agrees = *self.mark.get_or_insert(mark) == mark;

@@ -21,7 +21,7 @@ enum Store {
 }
 
 impl FeatureRows {
-    /// `expected_rows` is what the file claims, or 0.
+    /// `expected_rows` is what the file claims or seems to have, or 0.
     pub fn new(width: usize, expected_rows: usize) -> Result<Self, Fault> {
         ensure!(limits::FEATURES.check(width)? > 0, "has no node features, which every model here needs");
         let expected_values = limits::NODES.check(expected_rows)?.saturating_mul(width);

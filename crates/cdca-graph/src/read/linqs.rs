@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::LoadError;
 use crate::read::node_rows::{Columns, Ids, NodeRows};
 use crate::read::parts::{Parts, counted};
+use crate::read::row_count::check_edge_count;
 use crate::read::table::{Cells, Table};
 use crate::read::{Fault, ensure, fault, parse_file};
 
@@ -23,7 +24,7 @@ fn read_content(path: &Path) -> Result<(Parts, Ids), Fault> {
     table.for_each(|cells| {
         let (width, nodes) = match &mut nodes {
             Some(nodes) => nodes,
-            None => nodes.insert((cells.len(), NodeRows::new(columns(&cells)?, separator)?)),
+            None => nodes.insert((cells.len(), NodeRows::new(path, columns(&cells)?, separator)?)),
         };
         ensure!(cells.len() == *width, "has {} cells, but the first line has {width}", cells.len());
         nodes.push(&cells).map(drop)
@@ -41,6 +42,7 @@ fn columns(first: &Cells) -> Result<Columns, Fault> {
 
 /// The published files cite papers that they do not hold, so such an edge is no error.
 fn read_cites(path: &Path, ids: &Ids, parts: &mut Parts) -> Result<(), Fault> {
+    check_edge_count(path)?;
     let mut dangling = 0;
     Table::without_header(path, SEPARATORS)?.for_each(|cells| {
         let pair = [cells.get(0), cells.get(1)];

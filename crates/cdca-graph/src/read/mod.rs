@@ -15,7 +15,9 @@ mod parts;
 mod pickle;
 mod planetoid;
 mod predictions;
+mod row_count;
 mod table;
+mod text;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

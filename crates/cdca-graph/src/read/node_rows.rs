@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -13,6 +14,7 @@ use crate::read::classes::TextLabels;
 use crate::read::decimals::Decimals;
 use crate::read::feature_rows::FeatureRows;
 use crate::read::parts::Parts;
+use crate::read::row_count::check_rows;
 use crate::read::table::Cells;
 use crate::read::{Fault, ensure, fault, shown};
 
@@ -41,8 +43,12 @@ pub(super) struct NodeRows {
 pub(super) struct Ids(HashMap<String, (u32, u64)>);
 
 impl NodeRows {
-    pub fn new(columns: Columns, separator: u8) -> Result<Self, Fault> {
-        let (features, decimals) = (FeatureRows::new(columns.features.len(), 0)?, Decimals::new(separator));
+    /// `path` is the file that they will come from.
+    pub fn new(path: &Path, columns: Columns, separator: u8) -> Result<Self, Fault> {
+        let rows = check_rows(path, limits::NODES, BYTES_A_NODE)?;
+        // The count is a little short, and one row more than expected would double the room.
+        let rows = (rows + rows.div_ceil(1000)).min(limits::NODES.most);
+        let (features, decimals) = (FeatureRows::new(columns.features.len(), rows)?, Decimals::new(separator));
         Ok(Self { columns, ids: Ids(HashMap::new()), labels: TextLabels::default(), features, decimals, row: vec![] })
     }
 

@@ -104,8 +104,8 @@ impl Npz {
 
     fn features(&mut self) -> Result<Features, Fault> {
         if let Some(matrix) = self.csr("attr", limits::FEATURE_VALUES)? {
-            // A matrix with more than three entries in ten is stored dense.
-            ensure_fits(14 * matrix.values().len() as u64 + 16 * matrix.rows() as u64, "the feature matrix")?;
+            // Sorting the entries, or storing a full matrix dense, takes a copy.
+            ensure_fits(8 * matrix.values().len() as u64 + 16 * matrix.rows() as u64, "the feature matrix")?;
             return Ok(matrix.into());
         }
         let dense = self.get(&["x", "node_features", "attr_matrix", "node_attr"], |array| array.features())?;

@@ -31,7 +31,7 @@ impl Parts {
         let edges = ends.as_chunks().0.iter().map(|&[a, b]| (a as usize, b as usize));
         let loops = edges.clone().filter(|(a, b)| a == b).count();
         let adjacency = Adjacency::from_edges(nodes, edges)?;
-        let kept = (0..nodes).map(|node| adjacency.degree(node)).sum::<usize>() / 2;
+        let kept = adjacency.messages() / 2;
         let unlabelled = classes.labels.iter().filter(|label| label.is_none()).count();
         notes.extend(classes.notes);
         notes.extend(counted("Self-loops dropped", loops));

@@ -1,13 +1,12 @@
 //! Tables as people and spreadsheets save them.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{BufRead, Cursor, Read};
 use std::path::Path;
 
 use csv::{ByteRecord, ReaderBuilder, StringRecord};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::limits;
+use crate::read::text::open_text;
 use crate::read::{Fault, ensure, fault, shown};
 
 const SEPARATORS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
@@ -138,38 +137,4 @@ fn tidy(cell: &str) -> &str {
     let trimmed = cell.trim();
     let unquoted = trimmed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     unquoted.filter(|_| cell.starts_with(' ')).unwrap_or(trimmed)
-}
-
-/// The file as UTF-8 whose every line ends in `\n`.
-fn open_text(path: &Path) -> Result<impl BufRead + use<>, Fault> {
-    let file = File::open(path)?;
-    limits::check_unpacked(file.metadata()?.len())?;
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-    Ok(BufReader::with_capacity(1 << 16, Newlines { text, after_return: false, line_bytes: 0 }.chain(&b"\n"[..])))
-}
-
-/// Turns CRLF and CR into LF, which is all that the CSV reader counts lines by, and bounds the length of a line.
-struct Newlines<R> {
-    text: R,
-    after_return: bool,
-    line_bytes: usize,
-}
-
-impl<R: Read> Read for Newlines<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (read, mut kept) = (self.text.read(buffer)?, 0);
-        for at in 0..read {
-            let byte = buffer[at];
-            if !(std::mem::replace(&mut self.after_return, byte == b'\r') && byte == b'\n') {
-                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-                kept += 1;
-            }
-        }
-        self.line_bytes = buffer[..kept].iter().rev().position(|&byte| byte == b'\n').unwrap_or(self.line_bytes + kept);
-        if self.line_bytes > limits::LINE_BYTES.most {
-            let problem = format!("a line is longer than the limit of {} bytes", limits::LINE_BYTES.most);
-            return Err(io::Error::new(io::ErrorKind::InvalidData, problem));
-        }
-        if kept == 0 && read > 0 { self.read(buffer) } else { Ok(kept) }
-    }
 }

@@ -115,7 +115,7 @@ fn an_overlay_that_does_not_fit_is_refused() {
 
 #[test]
 fn domains_by_hand() {
-    let normalised = path().l1_normalised();
+    let normalised = path().normalised(crate::Norm::L1);
     assert_eq!(dense(&normalised), matrix(&[[1.0, 0.0], [0.0, 1.0], [0.25, 0.75]]));
     assert_eq!(FeatureDomain::of(normalised.features()), FeatureDomain::Simplex);
     assert!(!FeatureDomain::Simplex.contains(Row::Dense(&[1.5, -0.5])));

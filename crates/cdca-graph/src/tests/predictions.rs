@@ -19,6 +19,8 @@ proptest! {
     fn every_form_gives_the_same_classes(classes in prop::collection::vec(0..2usize, 4)) {
         let lines = |forms: [&str; 2]| String::from_iter(classes.iter().map(|&class| forms[class]));
         let by_id = String::from_iter((0..4).rev().map(|node| format!("{node},{}\n", classes[node])));
+        let indexed = |first: usize, forms: [&str; 2]| String::from_iter((0..4).map(|node| format!("{},{}\n", first + node, forms[classes[node]])));
+        let with_truth = String::from_iter((0..4).map(|node| format!("{node},cat,{}\n", classes[node])));
         let scores = classes.iter().flat_map(|&class| [[0.0, f32::NEG_INFINITY], [-3.0, -0.1]][class]);
         let texts = [
             lines(["0\n", "1\n"]),
@@ -27,6 +29,14 @@ proptest! {
             lines(["0.9 0.1\n", "-2 -1\n"]),
             format!("cat;sea dog\n{}", lines(["0,9;0,1\n", "0,2;0,8\n"])),
             format!("prediction\n{}", lines(["0\n", "1\n"])),
+            format!("sea dog,cat\n{}", lines(["0.1,0.9\n", "0.8,0.2\n"])),
+            format!("p_Sea Dog,p_Cat\n{}", lines(["0.1,0.9\n", "0.8,0.2\n"])),
+            format!("p0,p1\n{}", lines(["0.9,0.1\n", "0.2,0.8\n"])),
+            format!(",0,1\n{}", indexed(0, ["0.9,0.1", "0.2,0.8"])),
+            format!(",0\n{}", indexed(0, ["0", "1"])),
+            format!("\"\",\"x\"\n{}", indexed(1, ["cat", "sea dog"])),
+            lines(["0,\n", "1,\n"]),
+            format!("id,label,y_pred\n{with_truth}"),
             format!("ID,Prediction\n{by_id}"),
         ];
         let arrays = [npy("<i4", &[4], &ints(classes.clone())), npy("<f4", &[4, 2], &floats(scores))];
@@ -43,6 +53,11 @@ fn predictions_that_do_not_fit_the_graph_are_refused() {
         ("0\n1\n2\n0\n".into(), "line 3: holds 2, but classes are whole numbers below 2"),
         ("0\ncow\n".into(), "line 2: \"cow\" is not a class"),
         ("0,1\n1,1\n2,0\n3,0\n".into(), "seems to number the nodes"),
+        ("paper,guess\n35,1\n7,1\n90,0\n4,0\n".into(), "seems to number the nodes"),
+        ("id,label,guess\n0,0,1\n1,0,1\n2,0,1\n3,0,1\n".into(), "no column called prediction"),
+        ("prediction,confidence\n1,0.9\n1,0.9\n1,0.9\n1,0.9\n".into(), "expected one column of predictions"),
+        ("cow,cat\n1,0\n1,0\n1,0\n1,0\n".into(), "must name each class once"),
+        (",0\n1,0\n0,1\n2,0\n3,0\n".into(), "line 3: a table with a column of nodes"),
         ("id,prediction\n0,1\n1,1\n3,1\n".into(), "no prediction for node \"2\""),
         (npy("<f4", &[4], &floats([0.7; 4])), "whole numbers"),
         (npy("<f4", &[4, 3], &floats([0.0; 12])), "has 3 scores for a node"),

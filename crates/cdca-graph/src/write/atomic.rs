@@ -22,8 +22,11 @@ pub fn write_atomic(
         writer.into_inner()?.sync_all()?;
         Ok(temporary.persist(path)?)
     };
-    replace()
-        .map_err(|error: io::Error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display())))
+    replace().map_err(|error| cannot_write(path, error))
+}
+
+pub(super) fn cannot_write(path: &Path, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
 }
 
 /// The folder that holds `file`, which for a bare name is the current one.

@@ -3,12 +3,14 @@
 mod atomic;
 mod csv_folder;
 mod npz;
+mod output;
 
 pub(crate) use atomic::folder_of;
 pub use atomic::write_atomic;
 pub use csv_folder::write_csv_folder;
 pub(crate) use npz::NPZ_VERSION;
 pub use npz::write_npz;
+pub use output::ensure_writable;
 
 use crate::Dataset;
 

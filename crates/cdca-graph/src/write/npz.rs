@@ -20,8 +20,7 @@ pub(crate) const NPZ_VERSION: u32 = 1;
 pub fn write_npz(dataset: &Dataset, path: impl AsRef<Path>) -> io::Result<()> {
     dataset.check().map_err(io::Error::other)?;
     let (features, adjacency, nodes) = (dataset.graph.features(), dataset.graph.adjacency(), dataset.graph.nodes());
-    let stored: usize = features.rows().map(|row| row.values().len()).sum();
-    ensure_fits(4 * stored as u64, "packing the npz file").map_err(io::Error::other)?;
+    ensure_fits(4 * features.stored_values() as u64, "packing the npz file").map_err(io::Error::other)?;
     // Packed in memory, because a zip writer that meets a full disk prints to stderr when it is dropped.
     let mut npz = Npz(ZipWriter::new(Cursor::new(Vec::new())));
     npz.numbers("cdca_format_version", &[], [NPZ_VERSION])?;

@@ -17,7 +17,7 @@ pub fn section(place: usize, sweep: &StoredSweep, results: &Results) -> Blocks {
 
     let is_defended = results.0.iter().any(|series| series.fact(DEFENSE) != "none");
     let axes = sweep.cells.iter().flat_map(|cell| cell.axes.keys()).map(String::as_str);
-    let axes = axes.filter(|axis| ![DEFENSE, "attack"].contains(axis));
+    let axes = axes.filter(|axis| ![DEFENSE, "attack", "seed", "seeds"].contains(axis));
     let rows = distinct([DATASET].into_iter().chain(is_defended.then_some(DEFENSE)).chain(axes).chain([METHOD]));
 
     let metrics = results.0.iter().flat_map(|series| series.records[0].metrics.keys());

@@ -36,8 +36,10 @@ fn section(title: &str, table: Table) -> Section {
 }
 
 pub fn datasets(sweeps: &[&StoredSweep]) -> Section {
-    let all = sweeps.iter().flat_map(|sweep| &sweep.datasets);
-    let facts = distinct(all.map(|data| (shown_data(data), [data.nodes, data.edges, data.features, data.classes])));
+    let all = sweeps.iter().flat_map(|sweep| sweep.datasets.iter().map(|data| (sweep.name_of(data), data)));
+    let facts = distinct(
+        all.map(|(name, data)| (shown_data(name, data), [data.nodes, data.edges, data.features, data.classes])),
+    );
     let rows =
         facts.into_iter().map(|(name, counts)| [Cell::Text(name)].into_iter().chain(counts.map(Cell::Count)).collect());
     let header = ["data set", "nodes", "edges", "features", "classes"];

@@ -70,6 +70,10 @@ impl<'a> Product<'a> {
         assert!(rows.end <= self.sizes[0] && inner.end <= self.sizes[1] && out.len() == rows.len() * columns);
         let a = &self.a[rows.start * self.a_strides[0] + inner.start * self.a_strides[1]..];
         let b = &self.b[inner.start * self.b_strides[0]..];
+        if cfg!(target_vendor = "apple") {
+            // With a feature that another crate may turn on, `gemm` reads the output there all the same.
+            out.fill(MaybeUninit::new(0.0));
+        }
         let [[a_row, a_column], [b_row, b_column]] = [self.a_strides, self.b_strides].map(|s| s.map(|s| s as isize));
         // SAFETY: `new` checked that the operands have the sizes that their strides walk over, and the assertion
         // above keeps this block inside them and `out`, which `gemm` is told not to read.
