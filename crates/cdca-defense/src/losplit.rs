@@ -36,7 +36,7 @@ pub struct LoSplitConfig {
 
 impl Default for LoSplitConfig {
     fn default() -> Self {
-        Self { epochs: 15, learning_rate: 0.01, gamma: 0.2 }
+        Self { epochs: 15, learning_rate: 0.01, gamma: 0.05 }
     }
 }
 

@@ -2,7 +2,7 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use burn::tensor::Tensor;
-use cdca_graph::{Graph, Labels, TrainingSet};
+use cdca_graph::{Graph, Labels, TrainingSet, mask};
 use cdca_models::{Context, ModelError, Trainer};
 
 /// One link of a chain of defenses.
@@ -29,12 +29,14 @@ pub struct Plan {
     pub flagged: Vec<usize>,
     pub(crate) filters: Vec<Filter>,
     pub(crate) penalties: Vec<Penalty>,
+    /// Nodes that training also sees without their edges. Penalties number these copies after the graph's nodes.
+    pub(crate) lone_copies: Vec<usize>,
 }
 
 impl Plan {
     /// The plan without any defense.
     pub fn new(set: TrainingSet) -> Self {
-        Self { set, flagged: Vec::new(), filters: Vec::new(), penalties: Vec::new() }
+        Self { set, flagged: Vec::new(), filters: Vec::new(), penalties: Vec::new(), lone_copies: Vec::new() }
     }
 
     /// Flags `nodes` and cuts all their edges in the training graph.
@@ -70,13 +72,13 @@ impl Plan {
             self.penalties.push(Penalty { nodes, loss: Box::new(loss) });
         }
     }
-}
 
-/// For each of `count` nodes, whether it is among `nodes`.
-pub(crate) fn mask(count: usize, nodes: &[usize]) -> Vec<bool> {
-    let mut listed = vec![false; count];
-    nodes.iter().for_each(|&node| listed[node] = true);
-    listed
+    /// The same on the logits that `nodes` would have without any edge.
+    pub(crate) fn penalise_alone(&mut self, nodes: &[usize], loss: impl Fn(Tensor<2>) -> Tensor<1> + 'static) {
+        let first = self.set.graph.nodes() + self.lone_copies.len();
+        self.lone_copies.extend(nodes);
+        self.penalise(Vec::from_iter(first..first + nodes.len()), loss);
+    }
 }
 
 /// `graph` without the edges of `nodes`.

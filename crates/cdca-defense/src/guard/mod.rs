@@ -14,16 +14,15 @@
 //! predict what a teacher predicts with every edge.
 
 mod pieces;
+mod teacher;
 
 use std::sync::Arc;
 
 use cdca_graph::Graph;
-use cdca_models::ops::{Classes, cross_entropy};
 use cdca_models::{Context, ModelError, SettingError, Trainer};
 use serde::{Deserialize, Serialize};
 
-use self::pieces::{Pieces, messages};
-use crate::plan::mask;
+use self::pieces::Pieces;
 use crate::{Defense, Plan};
 
 /// The `[defense.guard]` table.
@@ -34,7 +33,7 @@ pub struct GuardConfig {
     pub k: usize,
     /// Whether the nodes of a component without a large block hear nothing, so that no trigger can change them at all.
     pub exact: bool,
-    /// The weight of the teacher's classes for the unlabelled nodes. With 0 there is no teacher.
+    /// The weight of the teacher's classes. With 0 there is no teacher.
     pub distil: f64,
 }
 
@@ -60,36 +59,16 @@ impl GuardConfig {
             if goes_by_size { piece.nodes as usize > self.k } else { piece.large_blocks > 0 }
         })
     }
-
-    /// Drops the labels that only a muted piece explains, and has the victim imitate a teacher on the pool.
-    fn distil(&self, plan: &mut Plan, view: &Graph, trainer: &Trainer, context: &Context) -> Result<(), ModelError> {
-        let (graph, teacher) = (plan.set.graph.clone(), trainer.fit(&plan.set, context)?);
-        let (open, guarded) = (teacher.predict(&graph)?, teacher.predict(view)?);
-        let leans_on_piece = |&(node, class): &(usize, usize)| {
-            open[node] == class
-                && guarded[node] != class
-                && view.adjacency().degree(node) < graph.adjacency().degree(node)
-        };
-        let hosts = Vec::from_iter(plan.set.labelled.iter().filter(leans_on_piece).map(|(node, _)| node));
-        plan.drop_labels(&hosts);
-
-        let is_host = mask(graph.nodes(), &hosts);
-        let taught = teacher.predict(&graph.retain(|to, from| !is_host[to] || view.adjacency().receives(to, from)))?;
-        let (pool, weight) = (plan.set.pool(), self.distil);
-        let classes = Classes::new(&Vec::from_iter(pool.iter().map(|&node| taught[node])), &context.device);
-        plan.penalise(pool, move |logits| cross_entropy(logits, &classes).mean() * weight);
-        Ok(())
-    }
 }
 
 impl Defense for GuardConfig {
     fn apply(&self, plan: &mut Plan, trainer: &Trainer, context: &Context) -> Result<(), ModelError> {
         let (guard, view) = (*self, self.view(&plan.set.graph));
-        if self.exact && 4 * messages(view.adjacency()) < messages(plan.set.graph.adjacency()) {
+        if self.exact && 4 * view.adjacency().messages() < plan.set.graph.adjacency().messages() {
             tracing::warn!("the guard mutes most of this graph's messages: try defense.guard.exact=false");
         }
         if self.distil > 0.0 {
-            self.distil(plan, &view, trainer, &context.stage("the guard's teacher"))?;
+            teacher::distil(plan, &view, self.distil, trainer, &context.stage("the guard's teacher"))?;
         }
         plan.set.graph = view;
         plan.filter_at_inference(move |graph| guard.view(graph));

@@ -139,13 +139,8 @@ impl Pieces {
     }
 }
 
-/// The number of edges, each direction counted.
-pub(super) fn messages(adjacency: &Adjacency) -> usize {
-    (0..adjacency.nodes()).map(|node| adjacency.degree(node)).sum()
-}
-
 fn two_way(adjacency: &Adjacency) -> Cow<'_, Adjacency> {
-    if 2 * adjacency.edges().count() == messages(adjacency) && adjacency.edges().all(|(a, b)| adjacency.receives(b, a))
+    if 2 * adjacency.edges().count() == adjacency.messages() && adjacency.edges().all(|(a, b)| adjacency.receives(b, a))
     {
         return Cow::Borrowed(adjacency);
     }

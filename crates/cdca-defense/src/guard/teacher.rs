@@ -1,0 +1,85 @@
+//! The training that wins back the accuracy that the guard costs. It has no bearing on the guarantee.
+
+use cdca_graph::{Adjacency, Graph, Labels, Matrix, TrainingSet, mask};
+use cdca_models::ops::{Classes, cross_entropy};
+use cdca_models::{Context, ModelError, Network, Trainer};
+
+use crate::Plan;
+use crate::plan::isolated;
+use crate::statistics::probabilities;
+
+/// In each step of smoothing, the share of a node's probabilities that comes from its neighbours.
+const SMOOTHING: f32 = 0.5;
+const SMOOTHING_STEPS: usize = 10;
+
+/// Drops the labels that only a muted piece explains, and has the victim imitate a teacher that hears every edge.
+/// `view` is the guarded graph.
+pub(super) fn distil(
+    plan: &mut Plan,
+    view: &Graph,
+    weight: f64,
+    trainer: &Trainer,
+    context: &Context,
+) -> Result<(), ModelError> {
+    // What an earlier defense suspects neither reaches the teacher nor is taught.
+    let is_suspect = mask(view.nodes(), &plan.flagged);
+    let set = TrainingSet { graph: isolated(&plan.set.graph, &plan.flagged), ..plan.set.clone() };
+    let teacher = trainer.fit(&set, context)?;
+    let hosts = leaning_on_pieces(&teacher, &set, &isolated(view, &plan.flagged))?;
+    plan.drop_labels(&hosts);
+
+    let is_host = mask(view.nodes(), &hosts);
+    let disarmed = set.graph.retain(|to, from| !is_host[to] || view.adjacency().receives(to, from));
+    let taught = smoothed(teacher.scores(&disarmed)?, &plan.set.labelled, disarmed.adjacency()).argmax();
+    let lesson = |mut nodes: Vec<usize>| {
+        nodes.retain(|&node| !is_suspect[node]);
+        let classes = Classes::new(&Vec::from_iter(nodes.iter().map(|&node| taught[node])), &context.device);
+        (nodes, move |logits| cross_entropy(logits, &classes).mean() * weight)
+    };
+    let (pool, loss) = lesson(plan.set.pool());
+    plan.penalise(pool, loss);
+    // Most accuracy is lost at nodes that hear nothing, and few of those are in the training graph.
+    let (all, loss) = lesson(Vec::from_iter(0..view.nodes()));
+    plan.penalise_alone(&all, loss);
+    Ok(())
+}
+
+/// The labelled nodes that the guard cuts off from a neighbour, and that `teacher` gets right only without the guard.
+fn leaning_on_pieces(teacher: &Network, set: &TrainingSet, view: &Graph) -> Result<Vec<usize>, ModelError> {
+    let (open, guarded) = (teacher.predict(&set.graph)?, teacher.predict(view)?);
+    let is_cut_off = |node| view.adjacency().degree(node) < set.graph.adjacency().degree(node);
+    let leaning = set.labelled.iter().filter(|&(node, class)| open[node] == class && guarded[node] != class);
+    Ok(leaning.map(|(node, _)| node).filter(|&node| is_cut_off(node)).collect())
+}
+
+/// The probabilities of `logits`, with the known labels put in, spread along the edges.
+fn smoothed(logits: Matrix, known: &Labels, adjacency: &Adjacency) -> Matrix {
+    let mut own = probabilities(logits);
+    for (node, class) in known.iter() {
+        own.row_mut(node).iter_mut().enumerate().for_each(|(at, value)| *value = f32::from(at == class));
+    }
+    (0..SMOOTHING_STEPS).fold(own.clone(), |spread, _| {
+        let mut next = own.clone();
+        for node in 0..own.rows() {
+            let (row, share) = (next.row_mut(node), SMOOTHING / adjacency.degree(node) as f32);
+            row.iter_mut().for_each(|value| *value *= 1.0 - SMOOTHING);
+            for neighbour in adjacency.neighbours(node) {
+                row.iter_mut().zip(spread.row(neighbour)).for_each(|(value, theirs)| *value += share * theirs);
+            }
+        }
+        next
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn known_labels_sway_an_unsure_neighbour_and_not_a_sure_one() {
+        let star = Adjacency::from_edges(4, [(0, 1), (0, 2)]).unwrap();
+        let logits = Matrix::new(4, 2, vec![5.0, 0.0, 0.1, 0.0, 5.0, 0.0, 0.1, 0.0]).unwrap();
+        let known = Labels { nodes: vec![0], classes: vec![1] };
+        assert_eq!(smoothed(logits, &known, &star).argmax(), [1, 1, 0, 0]);
+    }
+}
