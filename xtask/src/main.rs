@@ -2,6 +2,7 @@
 
 mod commands;
 mod shell;
+mod timing;
 
 use std::process::ExitCode;
 

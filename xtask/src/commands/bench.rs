@@ -1,13 +1,12 @@
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
 use cdca_graph::{Loader, Presence};
 
 use super::standin::Standin;
 use crate::shell;
+use crate::timing::{EPOCHS, OD_EPOCHS, ROUNDS, measure, shortened};
 
 const STANDIN: &str = "arxiv-standin";
 
@@ -17,6 +16,9 @@ pub struct Bench {
     /// The data sets
     #[arg(default_values = ["cora", "citeseer", "pubmed"], value_parser = ["cora", "citeseer", "pubmed", STANDIN])]
     datasets: Vec<String>,
+    /// What is timed: a whole CDCA run, two victims of one kind, or DOMINANT. The last three have the engine pyg alone
+    #[arg(long, default_value = "cdca", value_parser = ["cdca", "gat", "sage", "od"])]
+    job: String,
     /// Where cdca runs; with wgpu the peer runs on CUDA
     #[arg(long, default_value = "cpu", value_parser = ["cpu", "ndarray", "wgpu"])]
     backend: String,
@@ -33,7 +35,7 @@ pub struct Bench {
     #[arg(long, default_value_t = 32)]
     hidden: u32,
     /// Divide all epochs and rounds by this, on both sides
-    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=200))]
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100))]
     shorten: u32,
     /// The Python that has the peer's packages
     #[arg(long, default_value = "python3")]
@@ -44,7 +46,10 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn execute(self) -> anyhow::Result<()> {
+    pub fn execute(mut self) -> anyhow::Result<()> {
+        if self.job != "cdca" {
+            self.engines = vec!["pyg".into()];
+        }
         let cdca = self.binary.clone().map_or_else(|| shell::build_cdca(&self.backend), Ok)?;
         let headers: String = self.engines.iter().map(|engine| format!(" {engine}, s | speed-up |")).collect();
         println!("| Data | cdca, s | peak, MB |{headers}\n|---|{}", "--:|".repeat(2 + 2 * self.engines.len()));
@@ -68,39 +73,39 @@ impl Bench {
         Ok(())
     }
 
-    /// Epochs of each GCN, and rounds of the attack.
-    fn steps(&self) -> [u32; 2] {
-        [200, 300].map(|steps| steps / self.shorten)
-    }
-
     fn cdca_run(&self, cdca: &Path, dataset: &str, seed: u32) -> Command {
-        let (mut run, [epochs, rounds]) = (Command::new(cdca), self.steps());
-        run.args(["run", "--json", "--dataset", dataset, "--backend", &self.backend]);
+        let mut run = Command::new(cdca);
+        run.args(["run", "--json", "--dataset", dataset, "--backend", &self.backend]).args(shortened(self.shorten));
         for (key, value) in [
             ("seed", seed),
             ("victim.layers", self.layers),
             ("victim.hidden", self.hidden),
             ("attack.surrogate.hidden", self.hidden),
             ("attack.benign_hidden", self.hidden),
-            ("victim.epochs", epochs),
-            ("attack.benign_epochs", epochs),
-            ("attack.rounds", rounds),
         ] {
             run.arg(format!("--set={key}={value}"));
         }
+        match &*self.job {
+            "cdca" => &mut run,
+            "od" => run.args(["--attack=none", "--defense=od", "--set=victim.epochs=1"]),
+            victim => run.args(["--attack=none", "--victim", victim]),
+        };
         run
     }
 
     /// The peer's own `seconds.total`, which leaves out its imports and loading.
     fn peer_seconds(&self, dataset: &str, folder: &Path, engine: &str, seed: u32) -> anyhow::Result<f64> {
-        let (mut peer, [epochs, rounds]) = (Command::new(&self.python), self.steps());
-        peer.arg(shell::root().join("peer/cdca_torch.py"))
-            .arg(if dataset == STANDIN { "arxiv" } else { dataset })
-            .arg(folder);
-        peer.args(["--engine", engine, "--device", if self.backend == "wgpu" { "cuda" } else { "cpu" }]);
-        for (flag, value) in
-            [("seed", seed), ("layers", self.layers), ("hidden", self.hidden), ("epochs", epochs), ("rounds", rounds)]
-        {
+        let (mut peer, scripts) = (Command::new(&self.python), shell::root().join("peer"));
+        match &*self.job {
+            "cdca" => peer
+                .arg(scripts.join("cdca_torch.py"))
+                .args([format!("--engine={engine}"), format!("--rounds={}", ROUNDS / self.shorten)]),
+            model => peer.arg(scripts.join("models_torch.py")).args(["--model", model]),
+        };
+        peer.arg(if dataset == STANDIN { "arxiv" } else { dataset }).arg(folder);
+        peer.args(["--device", if self.backend == "wgpu" { "cuda" } else { "cpu" }]);
+        let epochs = if self.job == "od" { OD_EPOCHS } else { EPOCHS } / self.shorten;
+        for (flag, value) in [("seed", seed), ("layers", self.layers), ("hidden", self.hidden), ("epochs", epochs)] {
             peer.arg(format!("--{flag}={value}"));
         }
         let printed: serde_json::Value = serde_json::from_str(&shell::output(&mut peer)?)?;
@@ -117,35 +122,6 @@ fn folder_of(dataset: &str) -> anyhow::Result<PathBuf> {
     loader.load(dataset)?;
     let Presence::At(folder) = loader.presence(dataset) else { bail!("{dataset} has no folder") };
     Ok(folder)
-}
-
-/// The wall time of a whole process and, on Linux, its peak resident memory in MB.
-fn measure(command: &mut Command) -> anyhow::Result<(f64, Option<u64>)> {
-    let start = Instant::now();
-    let mut child = command.stdout(Stdio::null()).spawn()?;
-    let (status_file, (running, ended)) = (format!("/proc/{}/status", child.id()), mpsc::channel::<()>());
-    let watcher = std::thread::spawn(move || {
-        let high_water_mark = || -> Option<u64> {
-            let kibibytes: u64 = std::fs::read_to_string(&status_file)
-                .ok()?
-                .split_once("VmHWM:")?
-                .1
-                .split_whitespace()
-                .next()?
-                .parse()
-                .ok()?;
-            Some(kibibytes * 1024 / 1_000_000)
-        };
-        let mut peak = None;
-        while ended.recv_timeout(Duration::from_millis(10)) == Err(RecvTimeoutError::Timeout) {
-            peak = peak.max(high_water_mark());
-        }
-        peak
-    });
-    let (status, seconds) = (child.wait()?, start.elapsed().as_secs_f64());
-    drop(running);
-    ensure!(status.success(), "cdca ended with {status}");
-    Ok((seconds, watcher.join().ok().flatten()))
 }
 
 fn median(mut values: Vec<f64>) -> f64 {

@@ -4,6 +4,7 @@ mod bench;
 mod ci;
 mod reproduce;
 mod standin;
+mod survey;
 
 /// Repository chores
 #[derive(clap::Parser)]
@@ -13,6 +14,8 @@ pub enum Command {
     Reproduce(reproduce::Reproduce),
     /// Time `cdca run` side by side with PyTorch Geometric and hand-tuned PyTorch
     Bench(bench::Bench),
+    /// Time every attack, defense, victim and command on some data sets
+    Survey(survey::Survey),
     /// Write `arxiv-standin`: the real arXiv graph with generated features
     Standin(standin::Standin),
     /// Run every check, by way of `.ci/run`
@@ -24,6 +27,7 @@ impl Command {
         match self {
             Self::Reproduce(command) => command.execute(),
             Self::Bench(command) => command.execute(),
+            Self::Survey(command) => command.execute(),
             Self::Standin(command) => command.execute(),
             Self::Ci(command) => command.execute(),
         }

@@ -1,0 +1,65 @@
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::Context;
+
+use crate::shell;
+use crate::timing::{measure, shortened};
+
+const VICTIMS: [&str; 4] = ["--victim gat", "--victim sage", "--layers 3", "--layers 4"];
+
+#[derive(clap::Args)]
+#[command(after_help = "Defenses and victims run without an attack. Run nothing else meanwhile.")]
+pub struct Survey {
+    /// The data sets, by name or path
+    #[arg(required = true)]
+    datasets: Vec<String>,
+    /// Divide all epochs and rounds by this, except the audit's
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100))]
+    shorten: u32,
+    /// Time this binary instead of building one
+    #[arg(long, value_name = "PATH")]
+    binary: Option<PathBuf>,
+}
+
+impl Survey {
+    pub fn execute(self) -> anyhow::Result<()> {
+        let cdca = self.binary.clone().map_or_else(|| shell::build_cdca("cpu"), Ok)?;
+        let list = shell::output(Command::new(&cdca).arg("list"))?;
+        let attacks = Vec::from_iter(listed(&list, "Attacks").map(|attack| format!("run --attack {attack}")));
+        let defenses = listed(&list, "Defenses").filter(|&defense| defense != "none");
+        let defenses = Vec::from_iter(defenses.map(|defense| format!("run --attack none --defense {defense}")));
+        let victims = VICTIMS.map(|flags| format!("run --attack none {flags}"));
+        let others = ["inspect", "audit", "export --attack sba"].map(String::from);
+
+        println!("| `cdca` | {} |\n|---|{}", self.datasets.join(" | "), "--:|".repeat(self.datasets.len()));
+        for job in [&attacks[..], &defenses, &victims, &others].concat() {
+            let cell =
+                |dataset: &String| self.time(&cdca, &job, dataset).with_context(|| format!("{job} on {dataset}"));
+            let cells: Vec<_> = self.datasets.iter().map(cell).collect::<Result<_, _>>()?;
+            println!("| `{job}` | {} |", cells.join(" | "));
+        }
+        Ok(())
+    }
+
+    fn time(&self, cdca: &Path, job: &str, dataset: &str) -> anyhow::Result<String> {
+        let (mut command, scratch) = (Command::new(cdca), tempfile::tempdir()?);
+        command.args(job.split(' ')).stderr(Stdio::null());
+        match job {
+            "inspect" | "audit" => command.arg(dataset),
+            _ => command.args(["--dataset", dataset]).args(shortened(self.shorten)),
+        };
+        if job.starts_with("export") {
+            command.arg("--out").arg(scratch.path());
+        }
+        Ok(format!("{:.1}", measure(&mut command)?.0))
+    }
+}
+
+/// The names in one section of `cdca list`.
+fn listed<'a>(list: &'a str, title: &'a str) -> impl Iterator<Item = &'a str> {
+    list.lines()
+        .skip_while(move |line| !line.starts_with(title))
+        .skip(1)
+        .map_while(|line| line.split_whitespace().next())
+}
