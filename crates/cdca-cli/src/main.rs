@@ -1,5 +1,6 @@
 //! The `cdca` binary: arguments, progress and exit codes. Results go to stdout, and all else to stderr.
 
+mod allocator;
 mod commands;
 mod progress;
 mod result_table;
@@ -13,10 +14,6 @@ use std::process::ExitCode;
 use cdca_eval::EvalError;
 use cdca_graph::LoadError;
 use clap::Parser;
-
-/// It keeps freed pages, and every epoch frees and takes the same large buffers.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Run and compare backdoor attacks on graph neural networks, and defenses against them.
 #[derive(Parser)]

@@ -7,7 +7,7 @@ use cdca_graph::{Dataset, LoadError, Loader};
 use cdca_models::SettingError;
 use indicatif::MultiProgress;
 
-use crate::progress;
+use crate::{allocator, progress};
 
 #[derive(clap::Args)]
 pub struct RunArgs {
@@ -82,7 +82,9 @@ impl RunArgs {
         if let Some(adapter) = preview.backend.open()?.adapter {
             tracing::info!("WGPU adapter: {adapter}");
         }
-        Experiment::new(&registry, &settings, load(&preview.dataset)?.into())
+        let experiment = Experiment::new(&registry, &settings, load(&preview.dataset)?.into())?;
+        allocator::prepare_for(experiment.memory_needed());
+        Ok(experiment)
     }
 
     /// The trial of the experiment's only seed, with the generator to load. `purpose` is why there can be only one.

@@ -65,7 +65,7 @@ fn fit(plan: &Plan, trainer: &Trainer, context: &Context) -> Result<Network, Mod
         });
     }
     let validation = plan.set.validation.iter().filter(|(node, _)| !rows.contains_key(node)).collect();
-    let graph = plan.set.graph.with_lone_copies(&plan.lone_copies);
+    let graph = plan.set.graph.with_lone_copies(&plan.lone_copies)?;
     let set = TrainingSet { graph, labelled: labelled.extended(&added, 0), validation, ..plan.set.clone() };
 
     let picker = |nodes: &[usize]| Sparse::gather(rows.len(), nodes.iter().map(|node| rows[node]));

@@ -89,11 +89,21 @@ impl Adjacency {
         kept
     }
 
-    /// These edges, with `count` more nodes that have none.
-    pub(crate) fn padded(&self, count: usize) -> Self {
-        let mut padded = self.clone();
-        (0..count).for_each(|_| padded.push(std::iter::empty()));
-        padded
+    /// These edges and the undirected `edges`, among `nodes` nodes, which are at least as many as now.
+    pub(crate) fn with(&self, nodes: usize, edges: &[(usize, usize)]) -> Result<Self, GraphError> {
+        let added = Self::from_edges(nodes, edges.iter().copied())?;
+        u32::try_from(self.messages() + added.messages()).map_err(|_| GraphError::TooLarge { what: "edge ends" })?;
+        let mut joined = Self { offsets: vec![0], senders: Vec::with_capacity(self.messages() + added.messages()) };
+        for node in 0..nodes {
+            let (start, own) = (joined.senders.len(), if node < self.nodes() { self.senders_of(node) } else { &[] });
+            joined.senders.extend(own);
+            if added.degree(node) > 0 {
+                joined.senders.extend(added.senders_of(node).iter().filter(|from| own.binary_search(from).is_err()));
+                joined.senders[start..].sort_unstable();
+            }
+            joined.offsets.push(joined.senders.len() as u32);
+        }
+        Ok(joined)
     }
 
     /// The graph among `nodes`, in which `nodes[i]` becomes node `i`.

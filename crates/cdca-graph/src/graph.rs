@@ -71,8 +71,7 @@ impl Graph {
             }
         }
         if !new_nodes.is_empty() || !overlay.edges.is_empty() {
-            let edges = self.adjacency.edges().chain(overlay.edges.iter().copied());
-            graph.adjacency = Arc::new(Adjacency::from_edges(graph.features.nodes(), edges)?);
+            graph.adjacency = Arc::new(self.adjacency.with(graph.features.nodes(), &overlay.edges)?);
         }
         Ok(graph)
     }
@@ -83,9 +82,9 @@ impl Graph {
     }
 
     /// This graph followed by a copy of each of `nodes` that has no edges.
-    pub fn with_lone_copies(&self, nodes: &[usize]) -> Self {
+    pub fn with_lone_copies(&self, nodes: &[usize]) -> Result<Self, GraphError> {
         let rows = Vec::from_iter((0..self.nodes()).chain(nodes.iter().copied()));
-        Self { adjacency: Arc::new(self.adjacency.padded(nodes.len())), features: self.features.select(&rows) }
+        Ok(Self { adjacency: Arc::new(self.adjacency.with(rows.len(), &[])?), features: self.features.select(&rows) })
     }
 
     /// The graph among `nodes`, in which `nodes[i]` becomes node `i`.

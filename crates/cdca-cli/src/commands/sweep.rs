@@ -9,7 +9,7 @@ use cdca_eval::{EvalError, Registry, Settings};
 use cdca_graph::{Loader, NamedSet, Presence};
 
 use crate::run_args::Overrides;
-use crate::{progress, sweep_table};
+use crate::{allocator, progress, sweep_table};
 
 #[derive(clap::Args)]
 #[command(after_help = "A sweep file holds settings, and a grid of lists to cross:
@@ -67,6 +67,7 @@ impl Sweep {
             work.cells().chain([tally]).try_for_each(|line| writeln!(out, "{line}"))?;
         } else {
             tracing::info!("{tally}");
+            allocator::prepare_for(work.memory_needed());
             let memory = self.memory.map(|megabytes| u64::from(megabytes) * 1_000_000);
             failed = work.run(Limits { jobs: self.jobs.map(usize::from), memory }, progress::cells(count))?;
             for sweep in &sweeps {

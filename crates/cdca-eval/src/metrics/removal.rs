@@ -15,7 +15,8 @@ pub(crate) const REMOVAL: [&str; 4] = ["edge_precision", "edge_recall", "node_pr
 pub(crate) fn removal(clean_nodes: usize, poisoning: &Poisoning, defended: &Defended) -> Metrics {
     let (given, kept) = (poisoning.training.graph.adjacency(), defended.cleaned.graph.adjacency());
     let is_poison_edge = |&(_, larger): &(usize, usize)| larger >= clean_nodes;
-    let is_removed = |&(a, b): &(usize, usize)| !(kept.receives(a, b) && kept.receives(b, a));
+    let is_changed = given != kept;
+    let is_removed = |&(a, b): &(usize, usize)| is_changed && !(kept.receives(a, b) && kept.receives(b, a));
     let poison: HashSet<usize> = poisoning.backdoor.hosts.iter().copied().chain(clean_nodes..given.nodes()).collect();
     let [edge_precision, edge_recall, node_precision, node_recall] = REMOVAL;
     named([

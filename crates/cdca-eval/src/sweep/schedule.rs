@@ -83,6 +83,11 @@ impl Work<'_> {
         self.stored
     }
 
+    /// About how many bytes the largest cell takes at its peak.
+    pub fn memory_needed(&self) -> u64 {
+        self.cells.iter().map(|cell| cell.experiment.memory_needed()).max().unwrap_or(0)
+    }
+
     /// Runs and stores every cell, and returns those that failed. Only an unwritable store ends it early.
     pub fn run(&self, limits: Limits, progress: impl Fn(&Finished) + Sync) -> Result<Vec<Finished>, EvalError> {
         self.plan.save_manifests(self.store)?;

@@ -50,15 +50,23 @@ impl Hop {
         device: &Device,
     ) -> Self {
         let (mut constant, mut pattern, mut open) = (Csr::new(inputs), Csr::new(inputs), Vec::new());
+        let (mut senders, mut columns, mut values) = (Vec::new(), Vec::new(), Vec::new());
         for &to in outputs {
             let first_open = open.len();
-            constant.push_row(std::iter::once((to, None)).chain(wiring.senders(to)).filter_map(|(from, soft)| {
-                if wiring.is_soft[to] || wiring.is_soft[from] {
+            senders.clear();
+            columns.clear();
+            values.clear();
+            std::iter::once((to, None)).chain(wiring.senders(to)).for_each(|(from, soft)| {
+                if wiring.soft_edges > 0 && (wiring.is_soft[to] || wiring.is_soft[from]) {
                     open.push(([to, from], soft));
-                    return None;
+                } else {
+                    senders.push(from);
                 }
-                Some((positions[from] as usize, wiring.scales[to] * wiring.scales[from]))
-            }));
+            });
+            // In a large graph each look-up misses the cache. In loops this short, the misses overlap.
+            columns.extend(senders.iter().map(|&from| positions[from]));
+            values.extend(senders.iter().map(|&from| wiring.scales[to] * wiring.scales[from]));
+            constant.push_slices(&columns, &values);
             pattern.push_row(open[first_open..].iter().map(|&([_, from], _)| (positions[from] as usize, 1.0)));
         }
         let open = (!open.is_empty()).then(|| Arc::new(OpenEntries::new(wiring, pattern, &open, device)));

@@ -54,8 +54,12 @@ impl Field {
         (ends[depth]..nodes.len()).for_each(|position| positions[nodes[position]] = position as u32);
         ends.push(nodes.len());
 
-        let hops =
-            ends[1..].windows(2).rev().map(|ends| Hop::new(&wiring, &nodes[..ends[0]], ends[1], &positions, device));
+        // Once a field has stopped growing, as that of all nodes has, its layers share one hop.
+        let sizes = Vec::from_iter(ends[1..].array_windows().rev());
+        let hops = sizes.chunk_by(|one, other| one == other).flat_map(|same| {
+            let &[written, read] = same[0];
+            std::iter::repeat_n(Hop::new(&wiring, &nodes[..written], read, &positions, device), same.len())
+        });
         let hops = hops.collect();
         Self { input: Arc::new(FirstInput::new(graph, scaffold, nodes, device)), live_rows: None, hops }
     }
