@@ -25,8 +25,8 @@ impl Needs {
         let with_triggers =
             (nodes / 10.0).max(attack.budget.saturating_add(attack.extra_hosts).min(graph.nodes()) as f64);
 
-        // Under the guard the victim also trains on a copy of each node.
-        let copies = if config.defense.name.contains("guard") && config.defense.guard.distil > 0.0 { 2.0 } else { 1.0 };
+        // Under the guard the victim also trains on a copy of each labelled node.
+        let copies = if config.defense.name.contains("guard") && config.defense.guard.distil > 0.0 { 1.5 } else { 1.0 };
         let [nodes, stored] = [copies * nodes, copies * stored];
 
         // Each kind of tensor, with the number of copies that are alive at the peak.

@@ -33,7 +33,7 @@ pub struct GuardConfig {
     pub k: usize,
     /// Whether the nodes of a component without a large block hear nothing, so that no trigger can change them at all.
     pub exact: bool,
-    /// The weight of the teacher's classes. With 0 there is no teacher.
+    /// The weight of the two losses that win back accuracy. With 0 there is no teacher.
     pub distil: f64,
 }
 

@@ -6,11 +6,13 @@ use cdca_models::{Context, ModelError, Network, Trainer};
 
 use crate::Plan;
 use crate::plan::isolated;
-use crate::statistics::probabilities;
+use crate::statistics::{probabilities, quantile};
 
 /// In each step of smoothing, the share of a node's probabilities that comes from its neighbours.
 const SMOOTHING: f32 = 0.5;
 const SMOOTHING_STEPS: usize = 10;
+/// The share of the unlabelled nodes that the teacher is too unsure of to teach.
+const UNSURE_SHARE: f32 = 0.3;
 
 /// Drops the labels that only a muted piece explains, and has the victim imitate a teacher that hears every edge.
 /// `view` is the guarded graph.
@@ -30,17 +32,16 @@ pub(super) fn distil(
 
     let is_host = mask(view.nodes(), &hosts);
     let disarmed = set.graph.retain(|to, from| !is_host[to] || view.adjacency().receives(to, from));
-    let taught = smoothed(teacher.scores(&disarmed)?, &plan.set.labelled, disarmed.adjacency()).argmax();
-    let lesson = |mut nodes: Vec<usize>| {
-        nodes.retain(|&node| !is_suspect[node]);
-        let classes = Classes::new(&Vec::from_iter(nodes.iter().map(|&node| taught[node])), &context.device);
-        (nodes, move |logits| cross_entropy(logits, &classes).mean() * weight)
+    let beliefs = smoothed(teacher.scores(&disarmed)?, &plan.set.labelled, disarmed.adjacency());
+    let pool = Vec::from_iter(plan.set.pool().into_iter().filter(|&node| !is_suspect[node]));
+    let (taught, known) = (surest(&beliefs, pool), plan.set.labelled.clone());
+    let loss = |labels: &Labels| {
+        let classes = Classes::new(&labels.classes, &context.device);
+        move |logits| cross_entropy(logits, &classes).mean() * weight
     };
-    let (pool, loss) = lesson(plan.set.pool());
-    plan.penalise(pool, loss);
-    // Most accuracy is lost at nodes that hear nothing, and few of those are in the training graph.
-    let (all, loss) = lesson(Vec::from_iter(0..view.nodes()));
-    plan.penalise_alone(&all, loss);
+    plan.penalise(taught.nodes.clone(), loss(&taught));
+    // Most accuracy is lost at nodes that hear nothing, and few of those have a label.
+    plan.penalise_alone(&known.nodes, loss(&known));
     Ok(())
 }
 
@@ -52,6 +53,14 @@ fn leaning_on_pieces(teacher: &Network, set: &TrainingSet, view: &Graph) -> Resu
     Ok(leaning.map(|(node, _)| node).filter(|&node| is_cut_off(node)).collect())
 }
 
+/// The likeliest class of each of `nodes`, except those that are least sure of it.
+fn surest(beliefs: &Matrix, nodes: Vec<usize>) -> Labels {
+    let classes = beliefs.argmax();
+    let confidence = |&node: &usize| beliefs.row(node)[classes[node]];
+    let least = quantile(&mut Vec::from_iter(nodes.iter().map(confidence)), UNSURE_SHARE);
+    nodes.into_iter().filter(|node| confidence(node) >= least).map(|node| (node, classes[node])).collect()
+}
+
 /// The probabilities of `logits`, with the known labels put in, spread along the edges.
 fn smoothed(logits: Matrix, known: &Labels, adjacency: &Adjacency) -> Matrix {
     let mut own = probabilities(logits);
@@ -60,7 +69,7 @@ fn smoothed(logits: Matrix, known: &Labels, adjacency: &Adjacency) -> Matrix {
     }
     (0..SMOOTHING_STEPS).fold(own.clone(), |spread, _| {
         let mut next = own.clone();
-        for node in 0..own.rows() {
+        for node in (0..own.rows()).filter(|&node| adjacency.degree(node) > 0) {
             let (row, share) = (next.row_mut(node), SMOOTHING / adjacency.degree(node) as f32);
             row.iter_mut().for_each(|value| *value *= 1.0 - SMOOTHING);
             for neighbour in adjacency.neighbours(node) {
@@ -80,6 +89,9 @@ mod tests {
         let star = Adjacency::from_edges(4, [(0, 1), (0, 2)]).unwrap();
         let logits = Matrix::new(4, 2, vec![5.0, 0.0, 0.1, 0.0, 5.0, 0.0, 0.1, 0.0]).unwrap();
         let known = Labels { nodes: vec![0], classes: vec![1] };
-        assert_eq!(smoothed(logits, &known, &star).argmax(), [1, 1, 0, 0]);
+        let beliefs = smoothed(logits, &known, &star);
+        assert_eq!(beliefs.argmax(), [1, 1, 0, 0]);
+        // Node 3 has no neighbour to make it surer.
+        assert_eq!(surest(&beliefs, vec![0, 1, 2, 3, 0]).nodes, [0, 1, 2, 0]);
     }
 }
