@@ -5,7 +5,7 @@ use cdca_graph::{Graph, Matrix, TrainingSet};
 use cdca_models::ops::{Classes, cross_entropy, sparse_product};
 use cdca_models::{Context, ModelError, Network, Sparse, Trainer};
 
-use crate::plan::Filter;
+use crate::plan::{Filter, Penalty};
 use crate::{Defense, Plan};
 
 /// A victim that was trained under a chain of defenses.
@@ -42,7 +42,7 @@ pub fn defend_with(
     for defense in chain {
         defense.apply(&mut plan, trainer, &context.stage("defense"))?;
     }
-    let network = trained.map_or_else(|| fit(&plan, trainer, context), Ok)?;
+    let network = trained.map_or_else(|| fit(&mut plan, trainer, context), Ok)?;
     let Plan { set: cleaned, mut flagged, filters, .. } = plan;
     flagged.sort_unstable();
     flagged.dedup();
@@ -50,8 +50,17 @@ pub fn defend_with(
 }
 
 /// Trains on the cross-entropy of the labelled nodes plus the plan's penalties.
-fn fit(plan: &Plan, trainer: &Trainer, context: &Context) -> Result<Network, ModelError> {
-    let labelled = &plan.set.labelled;
+fn fit(plan: &mut Plan, trainer: &Trainer, context: &Context) -> Result<Network, ModelError> {
+    let (labelled, mut graph) = (&plan.set.labelled, plan.set.graph.clone());
+    let classes = Classes::new(&labelled.classes, &context.device);
+    // Only now, so that a label which a later defense has dropped gets no copy.
+    if plan.lone_weight > 0.0 {
+        graph = graph.with_lone_copies(&labelled.nodes)?;
+        let (nodes, classes, weight) =
+            (Vec::from_iter(plan.set.graph.nodes()..graph.nodes()), classes.clone(), plan.lone_weight);
+        plan.penalties
+            .push(Penalty { nodes, loss: Box::new(move |logits| cross_entropy(logits, &classes).mean() * weight) });
+    }
     if plan.penalties.is_empty() || labelled.nodes.is_empty() {
         return trainer.fit(&plan.set, context);
     }
@@ -65,11 +74,10 @@ fn fit(plan: &Plan, trainer: &Trainer, context: &Context) -> Result<Network, Mod
         });
     }
     let validation = plan.set.validation.iter().filter(|(node, _)| !rows.contains_key(node)).collect();
-    let graph = plan.set.graph.with_lone_copies(&plan.lone_copies)?;
     let set = TrainingSet { graph, labelled: labelled.extended(&added, 0), validation, ..plan.set.clone() };
 
     let picker = |nodes: &[usize]| Sparse::gather(rows.len(), nodes.iter().map(|node| rows[node]));
-    let (trusted, classes) = (picker(&labelled.nodes), Classes::new(&labelled.classes, &context.device));
+    let trusted = picker(&labelled.nodes);
     let terms: Vec<_> = plan.penalties.iter().map(|penalty| (picker(&penalty.nodes), &penalty.loss)).collect();
     trainer.fit_with(&set, context, |logits| {
         let fit = cross_entropy(sparse_product(&trusted, logits.clone()), &classes).mean();

@@ -29,14 +29,14 @@ pub struct Plan {
     pub flagged: Vec<usize>,
     pub(crate) filters: Vec<Filter>,
     pub(crate) penalties: Vec<Penalty>,
-    /// Nodes that training also sees without their edges. Penalties number these copies after the graph's nodes.
-    pub(crate) lone_copies: Vec<usize>,
+    /// The weight of a second cross-entropy of the labelled nodes, in which they have no edges.
+    pub(crate) lone_weight: f64,
 }
 
 impl Plan {
     /// The plan without any defense.
     pub fn new(set: TrainingSet) -> Self {
-        Self { set, flagged: Vec::new(), filters: Vec::new(), penalties: Vec::new(), lone_copies: Vec::new() }
+        Self { set, flagged: Vec::new(), filters: Vec::new(), penalties: Vec::new(), lone_weight: 0.0 }
     }
 
     /// Flags `nodes` and cuts all their edges in the training graph.
@@ -71,13 +71,6 @@ impl Plan {
         if !nodes.is_empty() {
             self.penalties.push(Penalty { nodes, loss: Box::new(loss) });
         }
-    }
-
-    /// The same on the logits that `nodes` would have without any edge.
-    pub(crate) fn penalise_alone(&mut self, nodes: &[usize], loss: impl Fn(Tensor<2>) -> Tensor<1> + 'static) {
-        let first = self.set.graph.nodes() + self.lone_copies.len();
-        self.lone_copies.extend(nodes);
-        self.penalise(Vec::from_iter(first..first + nodes.len()), loss);
     }
 }
 

@@ -34,14 +34,11 @@ pub(super) fn distil(
     let disarmed = set.graph.retain(|to, from| !is_host[to] || view.adjacency().receives(to, from));
     let beliefs = smoothed(teacher.scores(&disarmed)?, &plan.set.labelled, disarmed.adjacency());
     let pool = Vec::from_iter(plan.set.pool().into_iter().filter(|&node| !is_suspect[node]));
-    let (taught, known) = (surest(&beliefs, pool), plan.set.labelled.clone());
-    let loss = |labels: &Labels| {
-        let classes = Classes::new(&labels.classes, &context.device);
-        move |logits| cross_entropy(logits, &classes).mean() * weight
-    };
-    plan.penalise(taught.nodes.clone(), loss(&taught));
+    let taught = surest(&beliefs, pool);
+    let classes = Classes::new(&taught.classes, &context.device);
+    plan.penalise(taught.nodes, move |logits| cross_entropy(logits, &classes).mean() * weight);
     // Most accuracy is lost at nodes that hear nothing, and few of those have a label.
-    plan.penalise_alone(&known.nodes, loss(&known));
+    plan.lone_weight = weight;
     Ok(())
 }
 

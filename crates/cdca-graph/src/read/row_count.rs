@@ -1,4 +1,4 @@
-//! Text states no size. Counting its rows is a hundred times faster than parsing them, so a refusal need not wait.
+//! Text states no size. Counting its rows is far faster than parsing them, so a refusal need not wait.
 
 use std::fs::File;
 use std::io::Read;
