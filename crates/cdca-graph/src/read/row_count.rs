@@ -29,9 +29,9 @@ pub(super) fn check_rows(path: &Path, limit: Limit, bytes_each: u64) -> Result<u
             read => (rows, seen) = (rows + row_starts(&buffer[..read]), seen + read as u64),
         }
     }
+    limit.check(rows as usize)?;
     // The rest of the file only goes into the figure that the refusal gives.
     let estimate = (rows as f64 * size as f64 / seen as f64) as u64;
-    limit.check(estimate as usize)?;
     Err(memory::OutOfMemory {
         what: format!("the list of {}", limit.what),
         needed: estimate * bytes_each,
