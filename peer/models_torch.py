@@ -9,13 +9,14 @@ Times leave out imports and loading.
 import argparse
 import json
 import time
+import warnings
 from itertools import pairwise
 from pathlib import Path
 
 import torch
 import torch.nn.functional as F
 from cdca_torch import BUDGET, Graph, fit, load
-from pygod.detector import DOMINANT
+from pygod.nn import DOMINANTBase
 from torch import Tensor, nn
 from torch_geometric.data import Data
 from torch_geometric.nn import GATConv, SAGEConv
@@ -41,6 +42,18 @@ class Victim(nn.Module):
         return self.convs[-1](h, g.edges)
 
 
+def fit_dominant(data: Data, epochs: int) -> None:
+    """PyGOD's model with its detector's defaults, without the sampler, which only costs time on a full batch."""
+    DOMINANTBase.process_graph(data)
+    model = DOMINANTBase(in_dim=data.x.shape[1])
+    optimiser = torch.optim.Adam(model.parameters(), 0.004)
+    for _ in range(epochs):
+        optimiser.zero_grad()
+        x, s = model(data.x, data.edge_index)
+        model.loss_func(data.x, x, data.s, s, 0.5).mean().backward()
+        optimiser.step()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", choices=BUDGET)
@@ -50,6 +63,7 @@ def main() -> None:
     for name, default in [("layers", 2), ("hidden", 32), ("seed", 0), ("epochs", 200)]:
         parser.add_argument(f"--{name}", type=int, default=default)
     args = parser.parse_args()
+    warnings.filterwarnings("ignore", message="Sparse")
     torch.manual_seed(args.seed)
     x, edges, y = (part.to(args.device) for part in load(args.dataset, args.folder))
     torch.set_default_device(args.device)
@@ -62,7 +76,7 @@ def main() -> None:
 
     start = time.perf_counter()
     if args.model == "od":
-        DOMINANT(epoch=args.epochs, gpu=0 if x.is_cuda else -1).fit(Data(x=x, edge_index=edges))
+        fit_dominant(Data(x=x, edge_index=edges), args.epochs)
     else:
         for _ in range(2):
             fit(Victim(args.model, widths), graph, None, y, labelled, valid, args.epochs)
