@@ -66,21 +66,25 @@ fn bandwidth() -> f64 {
 
 /// GFLOP/s, with every core running enough independent multiply-adds to fill its pipelines.
 fn arithmetic_peak() -> f64 {
-    const STEPS: usize = 1 << 24;
-    const SUMS: usize = 96;
-    let spin = |_: rayon::BroadcastContext<'_>| {
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || {
-                let (mut sums, factor) = (black_box([1.0f32; SUMS]), black_box(0.5));
-                for _ in 0..STEPS {
-                    for sum in &mut sums {
-                        *sum = sum.mul_add(factor, factor);
-                    }
-                }
-                sums
-            },
-        )
-    };
-    (2 * STEPS * SUMS * rayon::current_num_threads()) as f64 / best(|| rayon::broadcast(spin)) / 1e9
+    let spin = || rayon::broadcast(|_| pulp::Arch::new().dispatch(MultiplyAdds));
+    spin().iter().sum::<usize>() as f64 / best(spin) / 1e9
+}
+
+struct MultiplyAdds;
+
+impl pulp::WithSimd for MultiplyAdds {
+    /// The number of operations.
+    type Output = usize;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, simd: S) -> usize {
+        const STEPS: usize = 1 << 24;
+        let (mut sums, factor) = (black_box([simd.splat_f32s(1.0); 12]), black_box(simd.splat_f32s(0.5)));
+        for _ in 0..STEPS {
+            for sum in &mut sums {
+                *sum = simd.mul_add_e_f32s(*sum, factor, factor);
+            }
+        }
+        2 * STEPS * size_of_val(&black_box(sums)) / size_of::<f32>()
+    }
 }
