@@ -63,10 +63,15 @@ impl<'a> Row<'a> {
             (sparse, Row::Dense(dense)) | (Row::Dense(dense), sparse) => {
                 sparse.entries().map(|(column, value)| value * dense[column]).sum()
             }
-            (sparse, Row::Sparse(columns, values)) => sparse
-                .entries()
-                .filter_map(|(column, value)| Some(value * values[columns.binary_search(&(column as u32)).ok()?]))
-                .sum(),
+            (Row::Sparse(a_columns, a_values), Row::Sparse(b_columns, b_values)) => {
+                // A merge whose steps do not branch, since which row is ahead cannot be predicted.
+                let (mut a, mut b, mut sum) = (0, 0, 0.0);
+                while let (Some(one), Some(other)) = (a_columns.get(a), b_columns.get(b)) {
+                    sum += std::hint::select_unpredictable(one == other, a_values[a] * b_values[b], 0.0);
+                    (a, b) = (a + usize::from(one <= other), b + usize::from(other <= one));
+                }
+                sum
+            }
         }
     }
 
