@@ -18,6 +18,7 @@ pub fn render(summary: &BTreeMap<String, Estimate>) -> String {
     };
     row("targets predicted as the target class", "", "asr");
     row("  those whose true class is another", "flip_rate_untriggered", "flip_rate");
+    row("targets predicted right", "target_accuracy_untriggered", "target_accuracy");
     for k in 2.. {
         let Some(size) = mean(&format!("ring_{k}_size")) else { break };
         let who = if k == 2 { "their neighbours".into() } else { format!("nodes {} hops away", k - 1) };
@@ -41,6 +42,8 @@ pub fn render(summary: &BTreeMap<String, Estimate>) -> String {
         ("percent of poison edges that it cut", "edge_recall"),
         ("percent of the nodes that it flagged that are poison", "node_precision"),
         ("percent of poison nodes that it flagged", "node_recall"),
+        ("percent of the original nodes that it flagged that are hosts", "host_precision"),
+        ("percent of hosts that it flagged", "host_recall"),
     ] {
         if mean(key).is_some() && !(caught_nothing && key.ends_with("_recall")) {
             checks.add_row([label, &value(key), key]);

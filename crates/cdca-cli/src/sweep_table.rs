@@ -6,7 +6,16 @@ use comfy_table::Table;
 
 use crate::result_table::{estimate, table};
 
-const METRICS: [&str; 5] = ["asr", "flip_rate", "ca", "asr_2", "neighbour_damage"];
+const METRICS: [&str; 8] = [
+    "asr",
+    "flip_rate",
+    "clean_model_flip_rate",
+    "target_accuracy",
+    "target_accuracy_untriggered",
+    "ca",
+    "asr_2",
+    "neighbour_damage",
+];
 
 pub fn render(sweep: &StoredSweep) -> String {
     let synthetic =
@@ -25,8 +34,8 @@ fn datasets(sweep: &StoredSweep) -> Table {
 }
 
 fn configs(sweep: &StoredSweep) -> Table {
-    let [a, b, c, d, e] = METRICS;
-    let mut rows = table(["config", a, b, c, d, e, "seeds"]);
+    let [a, b, c, d, e, f, g, h] = METRICS;
+    let mut rows = table(["config", a, b, c, d, e, f, g, h, "seeds"]);
     for cells in sweep.cells.chunk_by(|one, other| one.point == other.point) {
         let runs = Vec::from_iter(cells.iter().flat_map(|cell| &cell.result).map(|record| &record.metrics));
         let (seeds, summary) = (format!("{} of {}", runs.len(), cells.len()), summarise(runs));

@@ -58,6 +58,8 @@ impl TestCase {
             ("flip_rate", hit(&flippable, &victim.triggered)),
             ("flip_rate_untriggered", hit(&flippable, &victim.untriggered)),
             ("clean_model_flip_rate", control.and_then(|control| hit(&flippable, &control.triggered))),
+            ("target_accuracy", right(&targets, &victim.triggered)),
+            ("target_accuracy_untriggered", right(&targets, &victim.untriggered)),
             ("ca", right(&clean, &victim.untriggered)),
             ("pac", right(&clean, &victim.triggered)),
             ("clean_model_ca", control.and_then(|control| right(&clean, &control.untriggered))),
@@ -134,6 +136,8 @@ mod tests {
             ("flip_rate", 100),
             ("flip_rate_untriggered", 0),
             ("clean_model_flip_rate", 0),
+            ("target_accuracy", 0),
+            ("target_accuracy_untriggered", 100),
             ("ca", 100),
             ("pac", 50),
             ("clean_model_ca", 50),
@@ -153,6 +157,15 @@ mod tests {
         ];
         let expected = named(expected.map(|(key, value)| (key, Some(f64::from(value)))));
         assert_eq!(case.measure(&dataset, &victim, Some(&control)), expected);
+    }
+
+    #[test]
+    fn a_target_sent_to_another_wrong_class_is_not_saved() {
+        let (dataset, case) = worked_example();
+        let victim = Predictions { untriggered: vec![1, 0, 1, 2, 1, 2, 1, 1, 0], triggered: vec![2; 9] };
+        let metrics = case.measure(&dataset, &victim, None);
+        assert_eq!(metrics["flip_rate"], Some(0.0));
+        assert_eq!((metrics["target_accuracy"], metrics["target_accuracy_untriggered"]), (Some(0.0), Some(100.0)));
     }
 
     #[test]

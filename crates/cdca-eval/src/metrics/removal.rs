@@ -8,7 +8,8 @@ use super::{Metrics, named, percent};
 use crate::Poisoning;
 
 /// The keys of [`removal`].
-pub(crate) const REMOVAL: [&str; 4] = ["edge_precision", "edge_recall", "node_precision", "node_recall"];
+pub(crate) const REMOVAL: [&str; 6] =
+    ["edge_precision", "edge_recall", "node_precision", "node_recall", "host_precision", "host_recall"];
 
 /// An edge is poison if it touches a trigger node, and counts as removed if either direction is gone.
 /// A node is poison if it is a host or a trigger node. Trigger nodes are numbered from `clean_nodes`.
@@ -18,11 +19,15 @@ pub(crate) fn removal(clean_nodes: usize, poisoning: &Poisoning, defended: &Defe
     let is_changed = given != kept;
     let is_removed = |&(a, b): &(usize, usize)| is_changed && !(kept.receives(a, b) && kept.receives(b, a));
     let poison: HashSet<usize> = poisoning.backdoor.hosts.iter().copied().chain(clean_nodes..given.nodes()).collect();
-    let [edge_precision, edge_recall, node_precision, node_recall] = REMOVAL;
+    let [edge_precision, edge_recall, node_precision, node_recall, host_precision, host_recall] = REMOVAL;
+    let flagged_originals = defended.flagged.iter().filter(|&&node| node < clean_nodes);
+    let is_flagged = |node: &usize| defended.flagged.binary_search(node).is_ok();
     named([
         (edge_precision, percent(given.edges().filter(is_removed).map(|edge| is_poison_edge(&edge)))),
         (edge_recall, percent(given.edges().filter(is_poison_edge).map(|edge| is_removed(&edge)))),
         (node_precision, percent(defended.flagged.iter().map(|node| poison.contains(node)))),
-        (node_recall, percent(poison.iter().map(|node| defended.flagged.binary_search(node).is_ok()))),
+        (node_recall, percent(poison.iter().map(is_flagged))),
+        (host_precision, percent(flagged_originals.map(|node| poison.contains(node)))),
+        (host_recall, percent(poisoning.backdoor.hosts.iter().map(is_flagged))),
     ])
 }

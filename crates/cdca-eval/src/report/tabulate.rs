@@ -53,7 +53,9 @@ impl Best {
     fn sign(self, metric: &str) -> Option<f64> {
         let in_a_ring = |prefix| metric.strip_prefix(prefix).is_some_and(|ring| ring.parse::<usize>().is_ok());
         match metric {
-            "asr" | "flip_rate" => Some(if self == Self::Defense { -1.0 } else { 1.0 }),
+            // These fall under a defense that sends the targets to another wrong class, so they rank no defense.
+            "asr" | "flip_rate" => (self != Self::Defense).then_some(1.0),
+            "target_accuracy" => Some(if self == Self::Defense { 1.0 } else { -1.0 }),
             _ if metric == "ca" || metric == "pac" || in_a_ring("pac_") => Some(1.0),
             _ if metric == "neighbour_damage" || in_a_ring("asr_") || in_a_ring("damage_") => Some(-1.0),
             _ => None,

@@ -208,3 +208,13 @@ fn no_config_hides_behind_another() {
     assert!(rows[0].contains("| 5 | 12.0") && rows[0].ends_with("| 6"), "{rows:?}");
     assert!(rows[1].contains("| 6 | 12.0") && rows[1].ends_with("| 3"), "{rows:?}");
 }
+
+#[test]
+fn defenses_are_ranked_by_the_targets_that_they_save() {
+    let misleads: &[_] = &[("flip_rate", 0.0), ("target_accuracy", 3.0)];
+    let saves: &[_] = &[("flip_rate", 5.0), ("target_accuracy", 70.0)];
+    let sweep = sweep("defenses", "toy", &[("defense = 'losplit'", misleads), ("defense = 'prune'", saves)]);
+    let ranked = &lines(&table(&sweep, "defenses-target_accuracy"))[0];
+    assert!(ranked.contains("| 13.0") && ranked.contains("| *80.0"), "{ranked}");
+    assert!(!lines(&table(&sweep, "defenses-flip_rate"))[0].contains('*'));
+}

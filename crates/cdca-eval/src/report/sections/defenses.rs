@@ -20,9 +20,13 @@ pub fn section(results: &Results) -> Blocks {
     let mut blocks = vec![
         Block::text(
             "This experiment is not in the paper. Each defense has one setting for all attacks, and knows neither the \
-             hosts nor the target class. Here bold marks the best defense in each row.",
+             hosts nor the target class. Here bold marks the best defense in each row. Defenses are ranked by \
+             target_accuracy: flip_rate also falls when targets only move to another wrong class.",
         ),
-        Block::Table(matrix("flip_rate", &attacked)),
+        Block::Table(matrix("target_accuracy", &attacked)),
+        Block::Folded(matrix("target_accuracy_untriggered", &attacked)),
+        Block::Folded(matrix("flip_rate", &attacked)),
+        Block::Folded(matrix("clean_model_flip_rate", &attacked)),
         Block::Table(on_clean),
         Block::Folded(matrix("ca", &attacked)),
         Block::Folded(matrix("neighbour_damage", &attacked)),
@@ -55,7 +59,15 @@ pub fn removal(id: &str, results: &Results) -> Table {
 fn guard(results: &Results) -> Table {
     let has_run = results.with(DEFENSE, "guard").first().is_some();
     let results = results.such_that(|series| has_run && ["none", "guard"].contains(&series.fact(DEFENSE)));
-    let guarded = ["flip_rate", "flip_rate_untriggered", "neighbour_damage", "ca", "clean_model_ca"];
+    let guarded = [
+        "target_accuracy",
+        "target_accuracy_untriggered",
+        "flip_rate",
+        "flip_rate_untriggered",
+        "neighbour_damage",
+        "ca",
+        "clean_model_ca",
+    ];
     let columns = [Column::at("flip_rate with no defense", "flip_rate", DEFENSE, "none")].into_iter();
     let columns = columns.chain(guarded.map(|metric| Column::at(metric, metric, DEFENSE, "guard")));
     let layout = Layout::of_attacks(columns.collect()).marking(Best::Nothing);

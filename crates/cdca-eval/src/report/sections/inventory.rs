@@ -6,9 +6,10 @@ use crate::store::{StoredCell, StoredSweep};
 
 const PAPERS_SETS: [&str; 4] = ["cora", "citeseer", "pubmed", "ogbn-arxiv"];
 
-const GLOSSARY: [(&str, &str); 13] = [
+const GLOSSARY: [(&str, &str); 15] = [
     ("asr", "Attack success rate: the share of targets, the test nodes with a trigger, predicted as the target class."),
     ("flip_rate", "The same among targets whose true class is another one."),
+    ("target_accuracy", "The share of targets that are predicted as their true class in spite of their triggers."),
     ("ca, pac", "Accuracy on the other test nodes, without and with the targets' triggers in the graph."),
     (
         "asr_K, pac_K",
@@ -24,6 +25,7 @@ const GLOSSARY: [(&str, &str); 13] = [
         "node_precision, node_recall",
         "Flagged training nodes against hosts and trigger nodes. A defense that flags only labels can reach a recall of 25 on 3-node triggers.",
     ),
+    ("host_precision, host_recall", "Flagged original training nodes against the hosts."),
     (
         "footprint_auroc",
         "How well the footprint detector (our extension) ranks nodes with a trigger first. 50 is chance.",

@@ -12,7 +12,18 @@ pub const BETA: &str = "attack.beta";
 pub const GAMMA: &str = "attack.gamma";
 
 /// Success and damage, as most tables show them.
-pub const MAIN: [&str; 7] = ["asr", "flip_rate", "ca", "pac", "asr_2", "pac_2", "neighbour_damage"];
+pub const MAIN: [&str; 10] = [
+    "asr",
+    "flip_rate",
+    "clean_model_flip_rate",
+    "target_accuracy",
+    "target_accuracy_untriggered",
+    "ca",
+    "pac",
+    "asr_2",
+    "pac_2",
+    "neighbour_damage",
+];
 const PLOTTED: [&str; 3] = ["asr", "pac", "neighbour_damage"];
 
 pub fn attacks(results: &Results) -> Blocks {
@@ -63,11 +74,14 @@ pub fn under_defenses(results: &Results) -> Blocks {
     Ok(vec![
         Block::text(
             "Prune and Isolate act in training and at inference, and od in training only. Accuracy is measured with \
-             the defense on. A defense that works brings asr down to about the share of the target class, and \
-             flip_rate close to zero.",
+             the defense on. A defense that works brings target_accuracy back up to target_accuracy_untriggered. A low \
+             asr alone does not show that, as the targets may have moved to another wrong class.",
         ),
         Block::Table(table("asr")),
+        Block::Table(table("target_accuracy")),
+        Block::Folded(table("target_accuracy_untriggered")),
         Block::Folded(table("flip_rate")),
+        Block::Folded(table("clean_model_flip_rate")),
         Block::Folded(table("ca")),
         Block::Folded(defenses::removal("table3-removal", results)),
     ])
@@ -98,7 +112,7 @@ pub fn depth(results: &Results) -> Blocks {
         let in_rings = |keys: [&'static str; 2]| {
             (2..=last_ring).flat_map(move |ring| keys.map(|key| key.replace('K', &ring.to_string())))
         };
-        let main = Column::each(["asr".into()].into_iter().chain(in_rings(["asr_K", "damage_K"])));
+        let main = Column::each(MAIN[..5].iter().map(|&key| key.into()).chain(in_rings(["asr_K", "damage_K"])));
         let details = Layout::of_attacks(Column::each(in_rings(["pac_K", "ring_K_size"])));
         blocks.extend([
             Block::Table(Layout::of_attacks(main).table(&id, &format!("{layers} layers"), &results)),
