@@ -2,7 +2,7 @@
 //!
 //! Targets run in a folder of their own, where they keep `corpus/` and `files/`.
 
-#[path = "../../crates/cdca-graph/src/tests/samples.rs"]
+#[path = "../../crates/cdca-graph/src/io/tests/samples.rs"]
 pub mod samples;
 
 use std::alloc::{GlobalAlloc, Layout, System};

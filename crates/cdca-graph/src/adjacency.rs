@@ -77,9 +77,11 @@ impl Adjacency {
         &self.senders[self.offsets[node] as usize..self.offsets[node + 1] as usize]
     }
 
-    /// Every two-way edge once, with the smaller node first.
+    /// Each linked pair once, with the smaller node first, whether its messages flow one way or both.
     pub fn edges(&self) -> impl Iterator<Item = (usize, usize)> + Clone + '_ {
-        (0..self.nodes()).flat_map(move |a| self.neighbours(a).filter(move |&b| a < b).map(move |b| (a, b)))
+        let messages = (0..self.nodes()).flat_map(move |to| self.neighbours(to).map(move |from| (to, from)));
+        let once = messages.filter(move |&(to, from)| to < from || !self.receives(from, to));
+        once.map(|(to, from)| (to.min(from), to.max(from)))
     }
 
     /// Keeps the messages for which `keep(to, from)` holds.

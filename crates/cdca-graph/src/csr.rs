@@ -28,6 +28,7 @@ impl Csr {
     }
 
     /// Takes over SciPy's `indptr`, `indices` and `data`, if they fit together.
+    #[cfg(feature = "io")]
     pub(crate) fn from_parts(width: usize, offsets: Vec<u32>, columns: Vec<u32>, values: Vec<f32>) -> Option<Self> {
         let spans_all = offsets.first() == Some(&0) && offsets.last().map(|&end| end as usize) == Some(columns.len());
         let in_range = columns.iter().all(|&column| (column as usize) < width);

@@ -15,6 +15,8 @@ pub struct Dataset {
     pub class_names: Vec<String>,
     /// The user's name for each node. Without them a node goes by its number.
     pub node_names: Option<Vec<String>>,
+    /// The user's name for each feature, if the files give them.
+    pub feature_names: Option<Vec<String>>,
     /// The split that came with the files.
     pub split: Option<GivenSplit>,
     /// Whether any of it was generated. Every result carries this mark.
@@ -48,6 +50,7 @@ impl Dataset {
             labels,
             class_names,
             node_names: None,
+            feature_names: None,
             split: None,
             synthetic: false,
             notes: Vec::new(),
@@ -60,6 +63,8 @@ impl Dataset {
         let (nodes, classes) = (self.graph.nodes(), self.class_names.len());
         GraphError::expect_count("labels", nodes, self.labels.len())?;
         GraphError::expect_count("node names", nodes, self.node_names.as_ref().map_or(nodes, Vec::len))?;
+        let width = self.graph.features().width();
+        GraphError::expect_count("feature names", width, self.feature_names.as_ref().map_or(width, Vec::len))?;
         if let Some(&class) = self.labels.iter().flatten().find(|&&class| class >= classes) {
             return Err(GraphError::NoSuchClass { class, classes });
         }

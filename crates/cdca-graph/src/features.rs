@@ -83,8 +83,8 @@ impl Features {
     pub fn normalised(&self, norm: Norm) -> Self {
         let mut scaled = Csr::with_capacity(self.width, self.stored_values());
         for row in self.rows() {
-            let length = norm.of(row);
-            scaled.push_row(row.entries().map(|(column, value)| (column, value / length)));
+            let length = norm.length(row);
+            scaled.push_row(row.entries().map(|(column, value)| (column, (f64::from(value) / length) as f32)));
         }
         scaled.into()
     }

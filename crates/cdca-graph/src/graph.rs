@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::{Adjacency, Features, GraphError, Matrix, Norm};
+use crate::{Adjacency, Features, GraphError, Matrix, Norm, Scaling};
 
 /// Edges and node features. A graph is immutable, and a clone shares its storage.
 #[derive(Debug, Clone)]
@@ -90,6 +90,11 @@ impl Graph {
     /// The graph among `nodes`, in which `nodes[i]` becomes node `i`.
     pub fn induced(&self, nodes: &[usize]) -> Self {
         Self { adjacency: Arc::new(self.adjacency.induced(nodes)), features: self.features.select(nodes) }
+    }
+
+    /// This graph with its features under `scaling`.
+    pub fn scaled(&self, scaling: Scaling) -> Self {
+        Self { adjacency: self.adjacency.clone(), features: self.features.scaled(scaling) }
     }
 
     /// This graph with feature rows whose `norm` is 1.

@@ -1,9 +1,9 @@
-//! Immutable graphs, their splits and their readers. This crate does not depend on Burn.
+//! Immutable graphs and their splits. This crate does not depend on Burn.
 //!
 //! A [`Dataset`] is a [`Graph`] with labels and names. A [`Split`] cuts the [`TrainingSet`] out of it, which is all
 //! that an attack or a defense gets to see. An attack answers with an [`Overlay`].
 //!
-//! [`load`] gives the data set of a name or a path, and a [`Loader`] says where names are looked for.
+//! Readers, writers and downloads are in the module `io`, behind the default feature of that name.
 //!
 //! ```
 //! use cdca_graph::{Adjacency, Graph, Matrix, Overlay, rings};
@@ -18,7 +18,6 @@
 //! ```
 
 mod adjacency;
-mod cell;
 mod csr;
 mod dataset;
 mod domain;
@@ -26,14 +25,14 @@ mod error;
 mod features;
 mod from_petgraph;
 mod graph;
-pub mod limits;
-mod load_error;
+#[cfg(feature = "io")]
+pub mod io;
 mod matrix;
 pub mod memory;
-mod named;
-mod read;
+mod names;
 mod rings;
 mod row;
+mod scaling;
 pub mod scores;
 mod seed;
 mod split;
@@ -41,23 +40,22 @@ pub mod synthetic;
 #[cfg(test)]
 mod tests;
 mod training_set;
-mod write;
 
 pub use adjacency::Adjacency;
-pub use cell::escape_cell;
 pub use csr::Csr;
 pub use dataset::{Dataset, GivenSplit};
 pub use domain::FeatureDomain;
 pub use error::GraphError;
 pub use features::Features;
 pub use graph::{Graph, Overlay, mask};
-pub use load_error::LoadError;
+#[cfg(feature = "io")]
+#[doc(no_inline)]
+pub use io::*;
 pub use matrix::Matrix;
-pub use named::{CATALOGUE, DownloadProgress, Loader, NamedSet, Patience, Presence, load};
-pub use read::{SYNTHETIC_MARKER, read_predictions};
+pub use names::{find_class, nearest_name, whole_number};
 pub use rings::rings;
 pub use row::{Norm, Row};
+pub use scaling::Scaling;
 pub use seed::{Rng, Seed};
 pub use split::{Split, SplitPreset};
 pub use training_set::{Labels, TrainingSet};
-pub use write::{ensure_writable, write_atomic, write_csv_folder, write_npz};

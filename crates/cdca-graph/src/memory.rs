@@ -49,6 +49,7 @@ fn address_space_left() -> Option<u64> {
 ///
 /// The room grows in steps of at most eight times what has arrived, so a false claim takes little. The steps end on
 /// `expected`, so a true one wastes nothing.
+#[cfg(feature = "io")]
 pub(crate) fn grow<T>(list: &mut Vec<T>, more: usize, expected: usize, what: &str) -> Result<(), OutOfMemory> {
     let needed = list.len() + more;
     if needed > list.capacity() {
@@ -72,6 +73,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(feature = "io")]
     fn room_follows_the_data_and_ends_on_a_true_claim() {
         let mut list = Vec::<u8>::new();
         grow(&mut list, 10, usize::MAX, "a list").unwrap();

@@ -1,3 +1,5 @@
+use std::ops::RangeInclusive;
+
 /// The features of one node.
 #[derive(Debug, Clone, Copy)]
 pub enum Row<'a> {
@@ -16,15 +18,36 @@ pub enum Norm {
     L2,
 }
 
+/// Within these bounds, sums of squares and products in `f32` neither overflow nor lose their small terms.
+const SAFE: RangeInclusive<f32> = 1e-30..=1e30;
+
 impl Norm {
-    /// The length of `row`.
+    /// The length of `row`, or `f32::MAX` if it is longer than that.
     pub fn of(self, row: Row<'_>) -> f32 {
-        match self {
+        narrowed(self.length(row))
+    }
+
+    /// The length as an `f32` has it, unless it is too large or too small for one.
+    pub(crate) fn length(self, row: Row<'_>) -> f64 {
+        let rounded = match self {
             Self::L1 => row.values().iter().map(|value| value.abs()).sum(),
-            // In `f32` the squares could overflow or vanish.
-            Self::L2 => row.values().iter().map(|&value| f64::from(value).powi(2)).sum::<f64>().sqrt() as f32,
+            Self::L2 => self.wide_length(row) as f32,
+        };
+        if rounded.is_normal() { rounded.into() } else { self.wide_length(row) }
+    }
+
+    fn wide_length(self, row: Row<'_>) -> f64 {
+        let values = row.values().iter().map(|&value| f64::from(value));
+        match self {
+            Self::L1 => values.map(f64::abs).sum(),
+            Self::L2 => values.map(|value| value * value).sum::<f64>().sqrt(),
         }
     }
+}
+
+/// The nearest finite `f32`.
+fn narrowed(value: f64) -> f32 {
+    (value as f32).clamp(f32::MIN, f32::MAX)
 }
 
 impl<'a> Row<'a> {
@@ -44,9 +67,14 @@ impl<'a> Row<'a> {
             .map(move |(at, &value)| (column(at), value))
     }
 
-    /// The Euclidean norm.
+    /// The Euclidean norm, or `f32::MAX` if it is larger than that.
     pub fn norm(self) -> f32 {
-        self.values().iter().map(|value| value * value).sum::<f32>().sqrt()
+        let squares = self.sum_of_squares();
+        if SAFE.contains(&squares) { squares.sqrt() } else { Norm::L2.of(self) }
+    }
+
+    fn sum_of_squares(self) -> f32 {
+        self.values().iter().map(|value| value * value).sum()
     }
 
     /// The mean Euclidean norm of `rows`, which is NaN if there are none.
@@ -56,8 +84,25 @@ impl<'a> Row<'a> {
         (sum / count) as f32
     }
 
-    /// The dot product.
+    /// The dot product, or the nearest finite value.
     pub fn dot(self, other: Row<'_>) -> f32 {
+        let product = self.narrow_dot(other);
+        if product.is_finite() { product } else { narrowed(self.wide_dot(other)) }
+    }
+
+    fn wide_dot(self, other: Row<'_>) -> f64 {
+        self.entries().map(|(column, value)| f64::from(value) * f64::from(other.get(column))).sum()
+    }
+
+    /// The value in one column.
+    pub fn get(self, column: usize) -> f32 {
+        match self {
+            Row::Dense(values) => values[column],
+            Row::Sparse(columns, values) => columns.binary_search(&(column as u32)).map_or(0.0, |at| values[at]),
+        }
+    }
+
+    fn narrow_dot(self, other: Row<'_>) -> f32 {
         match (self, other) {
             (Row::Dense(a), Row::Dense(b)) => a.iter().zip(b).map(|(a, b)| a * b).sum(),
             (sparse, Row::Dense(dense)) | (Row::Dense(dense), sparse) => {
@@ -77,7 +122,11 @@ impl<'a> Row<'a> {
 
     /// The cosine similarity, which is 0 if either row is all zeros.
     pub fn cosine(self, other: Row<'_>) -> f32 {
-        let norms = self.norm() * other.norm();
-        if norms > 0.0 { self.dot(other) / norms } else { 0.0 }
+        let squares = [self, other].map(Row::sum_of_squares);
+        if squares.iter().all(|sum| SAFE.contains(sum)) {
+            return self.narrow_dot(other) / (squares[0].sqrt() * squares[1].sqrt());
+        }
+        let lengths = Norm::L2.wide_length(self) * Norm::L2.wide_length(other);
+        if lengths > 0.0 { (self.wide_dot(other) / lengths) as f32 } else { 0.0 }
     }
 }

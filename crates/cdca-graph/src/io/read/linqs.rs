@@ -1,0 +1,58 @@
+//! The LINQS group's `NAME.content` and `NAME.cites` (Sen et al. 2008).
+
+use std::path::Path;
+
+use crate::LoadError;
+use crate::io::read::node_rows::{CellRoles, Ids, NodeRows};
+use crate::io::read::parts::{Parts, counted};
+use crate::io::read::row_count::check_edge_count;
+use crate::io::read::table::{Cells, Table};
+use crate::io::read::{Fault, ensure, fault, parse_file};
+
+/// Tabs as published, or spaces as some copies have them.
+const SEPARATORS: &[u8] = b"\t ";
+
+pub(super) fn read(folder: &Path, stem: &str) -> Result<Parts, LoadError> {
+    let (mut parts, ids) = parse_file(&folder.join(format!("{stem}.content")), read_content)?;
+    parse_file(&folder.join(format!("{stem}.cites")), |path| read_cites(path, &ids, &mut parts))?;
+    Ok(parts)
+}
+
+fn read_content(path: &Path) -> Result<(Parts, Ids), Fault> {
+    let mut table = Table::without_header(path, SEPARATORS)?;
+    let (separator, mut nodes) = (table.separator, None);
+    table.for_each(|cells| {
+        let (width, nodes) = match &mut nodes {
+            Some(nodes) => nodes,
+            None => nodes.insert((cells.len(), NodeRows::new(path, columns(&cells)?, separator)?)),
+        };
+        ensure!(cells.len() == *width, "has {} cells, but the first line has {width}", cells.len());
+        nodes.push(&cells).map(drop)
+    })?;
+    nodes.ok_or_else(|| fault!("is empty"))?.1.finish()
+}
+
+fn columns(first: &Cells) -> Result<CellRoles, Fault> {
+    ensure!(first.len() >= 3, "expected an id, features and a class with tabs between them");
+    ensure!(!first.get(first.len() - 1).is_empty(), "ends in an empty cell, where the class should be");
+    let label = first.len() - 1;
+    crate::limits::FEATURES.check(label - 1)?;
+    Ok(CellRoles { id: 0, label, features: (1..label).map(|at| (at, (at + 1).to_string())).collect() })
+}
+
+/// The published files cite papers that they do not hold, so such an edge is no error.
+fn read_cites(path: &Path, ids: &Ids, parts: &mut Parts) -> Result<(), Fault> {
+    check_edge_count(path)?;
+    let mut dangling = 0;
+    Table::without_header(path, SEPARATORS)?.for_each(|cells| {
+        let pair = [cells.get(0), cells.get(1)];
+        ensure!(cells.len() == 2 && !pair.contains(&""), "expected two ids with a tab between them");
+        dangling += usize::from(ids.join(pair, &mut parts.ends)?.is_some());
+        Ok(())
+    })?;
+    let kept = parts.ends.len() / 2;
+    ensure!(kept + dangling > 0, "is empty");
+    ensure!(dangling <= kept, "has {dangling} edges to ids without a row, and {kept} others: is it this set's file?");
+    parts.notes.extend(counted("Edges dropped for an id without a row", dangling));
+    Ok(())
+}

@@ -1,0 +1,140 @@
+//! Tables as people and spreadsheets save them.
+
+use std::io::{BufRead, Cursor, Read};
+use std::path::Path;
+
+use csv::{ByteRecord, ReaderBuilder, StringRecord};
+
+use crate::io::read::text::open_text;
+use crate::io::read::{Fault, ensure, fault, shown};
+use crate::limits;
+
+const SEPARATORS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
+/// The header is looked for in this many lines.
+const TITLE_LINES: u64 = 50;
+
+/// The rows of a text file.
+pub(super) struct Table {
+    rows: csv::Reader<Box<dyn Read>>,
+    /// The names of the columns, in lower case.
+    pub header: Vec<String>,
+    pub separator: u8,
+    /// The lines up to and with the header.
+    lines_before: u64,
+    /// The lines above the header that held something.
+    pub title_lines: usize,
+}
+
+/// One line of a [`Table`].
+pub(super) struct Cells<'a> {
+    record: &'a StringRecord,
+    pub line: u64,
+}
+
+impl<'a> Cells<'a> {
+    pub fn len(&self) -> usize {
+        self.record.len()
+    }
+
+    /// A cell without the spaces around it. Past the end of the line, cells are empty.
+    pub fn get(&self, column: usize) -> &'a str {
+        tidy(self.record.get(column).unwrap_or(""))
+    }
+}
+
+impl Table {
+    /// The header is the first line that, with some separator, has one name from each of `required` (two or more).
+    pub fn with_header(path: &Path, required: &[&[&str]]) -> Result<Self, Fault> {
+        let (mut text, mut title_lines, mut first) = (open_text(path)?, 0, None);
+        for lines_before in 1..=TITLE_LINES {
+            let mut line = Vec::new();
+            text.read_until(b'\n', &mut line)?;
+            if line.iter().all(|byte| *byte == b'\n' || SEPARATORS.contains(byte)) {
+                continue;
+            }
+            let line = String::from_utf8_lossy(&line);
+            for separator in SEPARATORS.into_iter().filter(|&separator| line.contains(char::from(separator))) {
+                let header = column_names(&line, separator)?;
+                if required.iter().all(|names| header.iter().any(|name| names.contains(&name.as_str()))) {
+                    let rows = rows(Box::new(text) as Box<dyn Read>, separator);
+                    return Ok(Self { rows, header, separator, lines_before, title_lines });
+                }
+            }
+            title_lines += 1;
+            first.get_or_insert_with(|| (lines_before, shown(line.trim_end())));
+        }
+        let (line, first) = first.ok_or_else(|| fault!("is empty"))?;
+        let names = Vec::from_iter(required.iter().map(|names| names[0])).join(" and ");
+        Err(fault!("expected a header with the columns {names}, found {first}").at_line(line))
+    }
+
+    /// The separator is the one of `separators` that comes first there and is in the first line with text.
+    pub fn without_header(path: &Path, separators: &[u8]) -> Result<Self, Fault> {
+        let (mut text, mut start) = (open_text(path)?, Vec::new());
+        while text.read_until(b'\n', &mut start)? == 1 && start.len() < TITLE_LINES as usize {}
+        let separator = separators.iter().copied().find(|mark| start.trim_ascii().contains(mark)).unwrap_or(b',');
+        let rows = rows(Box::new(Cursor::new(start).chain(text)) as Box<dyn Read>, separator);
+        Ok(Self { rows, header: Vec::new(), separator, lines_before: 0, title_lines: 0 })
+    }
+
+    /// The column that has one of `names`, tried in turn.
+    pub fn column(&self, names: &[&str]) -> Result<Option<usize>, Fault> {
+        let named = |name: &str| Vec::from_iter((0..self.header.len()).filter(|&at| self.header[at] == name));
+        match names.iter().map(|name| named(name)).find(|columns| !columns.is_empty()).as_deref() {
+            Some(&[first, _, ..]) => {
+                Err(fault!("two columns are called {}", self.header[first]).at_line(self.lines_before))
+            }
+            columns => Ok(columns.map(|columns| columns[0])),
+        }
+    }
+
+    /// Calls `visit` on each line that holds something, and gives its faults that line's number.
+    pub fn for_each(&mut self, mut visit: impl FnMut(Cells) -> Result<(), Fault>) -> Result<(), Fault> {
+        let mut bytes = ByteRecord::new();
+        while self.rows.read_byte_record(&mut bytes).map_err(io_fault)? {
+            let breaks = bytes.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64;
+            let line = self.lines_before + self.rows.position().line() - 1 - breaks;
+            let mut check_and_visit = |bytes| {
+                ensure!(breaks == 0, "a cell runs over the end of the line: close its quote, or remove the line break");
+                let record = StringRecord::from_byte_record(bytes).map_err(|_| fault!("is not UTF-8: save it so"))?;
+                if record.iter().any(|cell| !tidy(cell).is_empty()) {
+                    let cells = Cells { record: &record, line };
+                    let (found, expected) = (cells.len(), self.header.len());
+                    let spills = expected > 0 && (expected..found).any(|at| !cells.get(at).is_empty());
+                    ensure!(!spills, "has {found} cells, but the header has {expected}: quote cells with a separator");
+                    visit(cells)?;
+                }
+                Ok(record.into_byte_record())
+            };
+            bytes = check_and_visit(bytes).map_err(|fault: Fault| fault.at_line(line))?;
+        }
+        Ok(())
+    }
+}
+
+fn rows<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
+    ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text)
+}
+
+fn io_fault(error: csv::Error) -> Fault {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error.into(),
+        other => fault!("is not a table: {other:?}"),
+    }
+}
+
+/// NumPy puts a `#` before the header that it writes.
+fn column_names(line: &str, separator: u8) -> Result<Vec<String>, Fault> {
+    let line = line.strip_prefix("# ").unwrap_or(line);
+    let record =
+        rows(line.as_bytes(), separator).into_records().next().transpose().map_err(io_fault)?.unwrap_or_default();
+    limits::FEATURES.check(record.len().saturating_sub(3))?;
+    Ok(record.iter().map(|name| tidy(name).to_lowercase()).collect())
+}
+
+/// The CSV reader leaves the quotes on a cell that has a space before them.
+fn tidy(cell: &str) -> &str {
+    let trimmed = cell.trim();
+    let unquoted = trimmed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    unquoted.filter(|_| cell.starts_with(' ')).unwrap_or(trimmed)
+}
