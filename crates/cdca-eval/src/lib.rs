@@ -1,4 +1,4 @@
-//! Experiments: settings, one run, its metrics, sweeps and reports.
+//! Experiments: settings, one run, its metrics, sweeps and their store.
 //!
 //! [`Settings`] are what a user wrote. An [`Experiment`] resolves them against a data set into a full [`Config`],
 //! checks it once, and then runs any seed.
@@ -24,7 +24,6 @@ pub mod metrics;
 mod neighbourhood;
 mod record;
 mod registry;
-pub mod report;
 mod resources;
 mod saved_models;
 pub mod score;

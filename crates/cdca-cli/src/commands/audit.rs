@@ -71,9 +71,10 @@ impl Audit {
 
     fn write_files(&self, findings: &Findings) -> anyhow::Result<()> {
         if let Some(folder) = &self.out {
-            for (file, text) in
-                [("audit.html", findings.to_html()?), ("audit.json", format!("{:#}\n", findings.to_json()))]
-            {
+            for (file, text) in [
+                ("audit.html", cdca_report::audit::page(findings)?),
+                ("audit.json", format!("{:#}\n", findings.to_json())),
+            ] {
                 write_atomic(folder.join(file), |writer| writer.write_all(text.as_bytes()))?;
             }
             tracing::info!("the page is {}", folder.join("audit.html").display());

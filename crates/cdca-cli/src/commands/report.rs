@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use cdca_eval::{report, store};
+use cdca_eval::store;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -22,7 +22,7 @@ pub struct Report {
 
 impl Report {
     pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
-        let report = report::Report::new(&store::read(&self.folders)?)?;
+        let report = cdca_report::Report::new(&store::read(&self.folders)?)?;
         let written = match self.markdown {
             Some(file) => report.write_markdown(&file).map(|()| file)?,
             None => report.write(&self.out.unwrap_or_else(|| self.folders[0].join("report")))?,

@@ -1,6 +1,4 @@
-//! An [audit](cdca_defense::audit()) in the user's own names: as JSON, as a page, and as a cleaned graph.
-
-mod page;
+//! An [audit](cdca_defense::audit()) in the user's own names: as JSON and as a cleaned graph.
 
 use cdca_defense::{Audit, Carrier, EVIDENCE_NEEDED, Reason, Suspect};
 use cdca_graph::{Dataset, memory};

@@ -10,7 +10,8 @@ use std::collections::{BTreeMap, HashSet};
 use cdca_graph::{Dataset, Graph, Overlay, Row, rings};
 
 pub(crate) use self::footprint::footprint;
-pub(crate) use self::removal::{REMOVAL, removal};
+pub use self::removal::REMOVAL;
+pub(crate) use self::removal::removal;
 
 /// Metrics by their JSON keys.
 pub type Metrics = BTreeMap<String, Option<f64>>;

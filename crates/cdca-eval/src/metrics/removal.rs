@@ -7,8 +7,8 @@ use cdca_defense::Defended;
 use super::{Metrics, named, percent};
 use crate::Poisoning;
 
-/// The keys of [`removal`].
-pub(crate) const REMOVAL: [&str; 6] =
+/// The keys of the precision and recall of a defense.
+pub const REMOVAL: [&str; 6] =
     ["edge_precision", "edge_recall", "node_precision", "node_recall", "host_precision", "host_recall"];
 
 /// An edge is poison if it touches a trigger node, and counts as removed if either direction is gone.

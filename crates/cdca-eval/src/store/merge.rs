@@ -34,7 +34,7 @@ impl StoredSweep {
     }
 
     /// The data sets that were meant to run, and failed or have not run yet. One that is not fetched is not among them.
-    pub(crate) fn datasets_without_results(&self) -> Vec<String> {
+    pub fn datasets_without_results(&self) -> Vec<String> {
         let is_settled =
             |cell: &&StoredCell| cell.result.as_ref().err().is_none_or(|reason| *reason == not_fetched(&cell.dataset));
         let settled: HashSet<_> = self.cells.iter().filter(is_settled).map(|cell| &cell.dataset).collect();
@@ -44,7 +44,7 @@ impl StoredSweep {
 }
 
 /// Why the cells of a large data set are left out.
-pub(crate) fn not_fetched(dataset: &str) -> String {
+pub fn not_fetched(dataset: &str) -> String {
     format!("the real {dataset} is not on this machine; `cdca fetch {dataset}` gets it")
 }
 

@@ -21,8 +21,7 @@ use sha2::{Digest, Sha256};
 
 use self::format::{CellFile, FailureFile};
 pub(crate) use self::format::{Manifest, ManifestCell, config_of_any_release, read_json, write_json};
-pub(crate) use self::merge::not_fetched;
-pub use self::merge::{StoredCell, StoredSweep, read};
+pub use self::merge::{StoredCell, StoredSweep, not_fetched, read};
 use crate::{EvalError, Experiment, Record};
 
 /// A folder of results, as the running program writes to it.

@@ -4,6 +4,7 @@
 //! [`Store`](crate::store::Store) with the cells that it lacks.
 
 mod file;
+mod manifest;
 mod plan;
 mod schedule;
 mod shard;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use cdca_graph::{Dataset, DownloadProgress, LoadError, Loader, Presence};
 
 use super::file::{Point, Sweep};
-use crate::store::{Manifest, ManifestCell, Store, digest};
 use crate::{Config, Data, EvalError, Experiment, Registry};
 
 /// A sweep never starts these downloads by itself.
@@ -25,14 +24,14 @@ pub fn load_unless_large(
 /// Sweeps whose settings are checked and whose data is loaded. They share their cells and their trials.
 #[derive(Debug)]
 pub struct Plan {
-    sweeps: Vec<(Sweep, Vec<Planned>)>,
-    data: BTreeMap<String, Result<Data, Obstacle>>,
+    pub(super) sweeps: Vec<(Sweep, Vec<Planned>)>,
+    pub(super) data: BTreeMap<String, Result<Data, Obstacle>>,
 }
 
 /// A point with its config, as far as that is known without data.
 #[derive(Debug)]
 pub(super) struct Planned {
-    point: Point,
+    pub point: Point,
     pub preview: Config,
     pub experiment: Result<Experiment, Obstacle>,
 }
@@ -93,32 +92,6 @@ impl Plan {
     pub(super) fn points(&self) -> impl Iterator<Item = &Planned> {
         self.sweeps.iter().filter(|(sweep, _)| sweep.has_runs()).flat_map(|(_, points)| points)
     }
-
-    pub(super) fn save_manifests(&self, store: &Store) -> Result<(), EvalError> {
-        self.sweeps.iter().try_for_each(|(sweep, points)| store.save_plan(self.manifest(sweep, points, store)))
-    }
-
-    fn manifest(&self, sweep: &Sweep, points: &[Planned], store: &Store) -> Manifest {
-        let mut datasets = Vec::new();
-        for data in points.iter().flat_map(|planned| &self.data[&planned.preview.dataset]) {
-            if !datasets.contains(data.info()) {
-                datasets.push(data.info().clone());
-            }
-        }
-        let seedless = points.iter().map(|Planned { point, .. }| {
-            (&point.label, Vec::from_iter(point.settings.iter().filter(|(key, _)| !["seed", "seeds"].contains(key))))
-        });
-        let with_runs = points.iter().enumerate().filter(|_| sweep.has_runs());
-        Manifest {
-            name: sweep.name.clone(),
-            title: sweep.title.clone(),
-            quick: sweep.is_quick,
-            plan: digest(format!("{:?}", Vec::from_iter(seedless))),
-            build: String::new(),
-            datasets,
-            cells: with_runs.flat_map(|(point, planned)| planned.cells(point, store)).collect(),
-        }
-    }
 }
 
 fn check(registry: &Registry, sweep: &Sweep) -> Result<Vec<(Point, Config)>, EvalError> {
@@ -132,7 +105,7 @@ fn check(registry: &Registry, sweep: &Sweep) -> Result<Vec<(Point, Config)>, Eva
 }
 
 impl Planned {
-    fn axes(&self) -> impl Iterator<Item = (&str, &toml::Value)> {
+    pub fn axes(&self) -> impl Iterator<Item = (&str, &toml::Value)> {
         self.point.axes.iter().map(|(key, value)| (key.strip_suffix(".name").unwrap_or(key), value))
     }
 
@@ -142,22 +115,10 @@ impl Planned {
         let parts = self.point.label.iter().cloned().chain(axes).chain([format!("seed {seed}")]);
         Vec::from_iter(parts).join(", ")
     }
-
-    fn cells(&self, point: usize, store: &Store) -> impl Iterator<Item = ManifestCell> {
-        self.preview.seed_range().map(move |seed| ManifestCell {
-            point,
-            seed,
-            label: self.point.label.clone(),
-            axes: self.axes().map(|(key, value)| (key.into(), serde_json::json!(value))).collect(),
-            key: self.experiment.as_ref().ok().map(|experiment| store.key(experiment, seed)),
-            reason: self.experiment.as_ref().err().map(|obstacle| obstacle.reason(&self.preview.dataset)),
-            ..ManifestCell::of(&self.preview)
-        })
-    }
 }
 
 impl Obstacle {
-    fn reason(&self, dataset: &str) -> String {
+    pub fn reason(&self, dataset: &str) -> String {
         match self {
             Self::NotFetched => crate::store::not_fetched(dataset),
             Self::Failed(error) => format!("failed: {error}"),

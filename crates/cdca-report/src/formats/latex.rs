@@ -1,6 +1,6 @@
 //! A table as a LaTeX fragment. It needs the package `booktabs`, and a long one `longtable` too.
 
-use crate::report::document::{Cell, Table};
+use crate::document::{Cell, Table};
 
 /// More rows than fit on a page.
 const LONG: usize = 45;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::Estimate;
+use cdca_eval::Estimate;
 
 /// The rule in words, for the report.
 pub const RULE: &str = "A claim is split into comparisons: one for each data set, baseline and setting that it speaks \

@@ -11,7 +11,7 @@ mod verdicts;
 use super::ReportError;
 use super::document::{Block, Document, Section};
 use super::results::{DATASET, DEFENSE, Results, distinct, series_of};
-use crate::store::StoredSweep;
+use cdca_eval::store::StoredSweep;
 
 type Blocks = Result<Vec<Block>, ReportError>;
 

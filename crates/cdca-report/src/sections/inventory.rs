@@ -1,8 +1,8 @@
 //! The sections around the results: the data, what is missing, and what the metrics mean.
 
-use crate::report::document::{Block, Cell, Section, Table};
-use crate::report::results::{distinct, shown_data, shown_method};
-use crate::store::{StoredCell, StoredSweep};
+use crate::document::{Block, Cell, Section, Table};
+use crate::results::{distinct, shown_data, shown_method};
+use cdca_eval::store::{StoredCell, StoredSweep};
 
 const PAPERS_SETS: [&str; 4] = ["cora", "citeseer", "pubmed", "ogbn-arxiv"];
 

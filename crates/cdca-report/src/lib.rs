@@ -3,6 +3,7 @@
 //! The `sections` turn sweeps into a `document` of plain text, tables and SVG. Each of the `formats` then escapes
 //! that text in its own way. [`page`] and [`sketch`] serve other pages too.
 
+pub mod audit;
 mod chart;
 mod claims;
 mod document;
@@ -22,7 +23,7 @@ use cdca_graph::write_atomic;
 
 use self::document::Document;
 use self::formats::{csv, html, latex, markdown};
-use crate::store::StoredSweep;
+use cdca_eval::store::StoredSweep;
 
 /// Why a report could not be made.
 #[derive(Debug, thiserror::Error)]
@@ -38,7 +39,7 @@ pub enum ReportError {
     #[error("cannot read the built-in claims or published figures: {0}")]
     BuiltIn(#[from] toml::de::Error),
     #[error(transparent)]
-    Config(#[from] crate::EvalError),
+    Config(#[from] cdca_eval::EvalError),
 }
 
 /// The tables, figures and verdicts of some sweeps.

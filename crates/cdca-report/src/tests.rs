@@ -6,8 +6,8 @@ use std::fs;
 use super::claims::{Claims, READINGS, Verdict};
 use super::document::{Cell, Table};
 use super::*;
-use crate::store::StoredCell;
-use crate::{Config, DataInfo, Excerpt, Neighbour, Neighbourhood, Record, Registry, Settings};
+use cdca_eval::store::StoredCell;
+use cdca_eval::{Config, DataInfo, Excerpt, Neighbour, Neighbourhood, Record, Registry, Settings};
 
 const HOSTILE: [&str; 3] = ["<script>", "=1+1", "a_b%|*\\\n"];
 
@@ -165,7 +165,7 @@ fn a_users_text_stays_text_in_every_format() {
 #[test]
 fn a_data_set_that_failed_keeps_a_claim_from_holding_and_one_that_is_not_fetched_does_not() {
     for (reason, verdict) in
-        [("no luck".into(), Verdict::Inconclusive), (crate::store::not_fetched("big"), Verdict::Holds)]
+        [("no luck".into(), Verdict::Inconclusive), (cdca_eval::store::not_fetched("big"), Verdict::Holds)]
     {
         let mut sweep = table2("toy");
         sweep.cells.push(StoredCell {

@@ -1,10 +1,10 @@
 //! Every attack against every defense.
 
 use super::Blocks;
-use crate::metrics::REMOVAL;
-use crate::report::document::{Block, Table};
-use crate::report::results::{DATASET, DEFENSE, METHOD, Results};
-use crate::report::tabulate::{Best, Column, Layout};
+use crate::document::{Block, Table};
+use crate::results::{DATASET, DEFENSE, METHOD, Results};
+use crate::tabulate::{Best, Column, Layout};
+use cdca_eval::metrics::REMOVAL;
 
 pub fn section(results: &Results) -> Blocks {
     let attacked = results.such_that(|series| series.fact("attack") != "none");

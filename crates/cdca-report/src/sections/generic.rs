@@ -2,10 +2,10 @@
 
 use super::paper::MAIN;
 use super::{Blocks, defenses, pictures};
-use crate::report::document::Block;
-use crate::report::results::{DATASET, DEFENSE, METHOD, Results, distinct};
-use crate::report::tabulate::{Best, Column, Layout};
-use crate::store::StoredSweep;
+use crate::document::Block;
+use crate::results::{DATASET, DEFENSE, METHOD, Results, distinct};
+use crate::tabulate::{Best, Column, Layout};
+use cdca_eval::store::StoredSweep;
 
 const PICTURES: usize = 3;
 const LONGEST_ID: usize = 40;
@@ -22,7 +22,7 @@ pub fn section(place: usize, sweep: &StoredSweep, results: &Results) -> Blocks {
 
     let metrics = results.0.iter().flat_map(|series| series.records[0].metrics.keys());
     let others = distinct(
-        metrics.filter(|key| !MAIN.contains(&key.as_str()) && !crate::metrics::REMOVAL.contains(&key.as_str())),
+        metrics.filter(|key| !MAIN.contains(&key.as_str()) && !cdca_eval::metrics::REMOVAL.contains(&key.as_str())),
     );
     let details = Layout::new(&rows, Column::each(others)).marking(Best::Nothing);
     let first_dataset = results.by(DATASET).swap_remove(0).1;

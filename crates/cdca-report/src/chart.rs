@@ -7,7 +7,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use super::ReportError;
 use super::document::{Block, Picture};
 use super::results::distinct;
-use crate::Estimate;
+use cdca_eval::Estimate;
 
 const PANEL: (u32, u32) = (350, 240);
 const LEGEND_ENTRY: (u32, u32) = (210, 20);

@@ -2,7 +2,7 @@
 
 use minijinja::HtmlEscape;
 
-use crate::report::document::{Block, Cell, Document, Table};
+use crate::document::{Block, Cell, Document, Table};
 
 pub fn render(document: &Document) -> String {
     let mut parts = vec![format!("# {}", escape(&document.title))];

@@ -1,7 +1,7 @@
 //! What a report says, in no format yet. Every string is plain text, but for the SVG of a picture.
 
 use super::claims::Verdict;
-use crate::Estimate;
+use cdca_eval::Estimate;
 
 #[derive(Debug, Clone)]
 pub struct Document {

@@ -2,9 +2,9 @@
 
 use minijinja::{Value, context};
 
-use crate::report::claims::Verdict;
-use crate::report::document::{Block, Cell, Document, Table};
-use crate::report::page;
+use crate::claims::Verdict;
+use crate::document::{Block, Cell, Document, Table};
+use crate::page;
 
 pub fn render(document: &Document) -> Result<String, minijinja::Error> {
     let blocks = |blocks: &[Block]| Value::from_iter(blocks.iter().map(block));

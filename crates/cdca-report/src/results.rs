@@ -5,8 +5,8 @@ use std::hash::Hash;
 
 use toml::Value;
 
-use crate::store::StoredSweep;
-use crate::{DataInfo, Estimate, EvalError, Record, Settings, metrics};
+use cdca_eval::store::StoredSweep;
+use cdca_eval::{DataInfo, Estimate, EvalError, Record, Settings, metrics};
 
 /// The fact that names an attack together with its variant's label.
 pub const METHOD: &str = "method";

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::Blocks;
-use crate::report::document::{Block, Cell, Table};
-use crate::report::results::{DATASET, METHOD, Results, Series};
+use crate::document::{Block, Cell, Table};
+use crate::results::{DATASET, METHOD, Results, Series};
 
 /// The contents of `published.toml`.
 #[derive(Deserialize)]

@@ -1,10 +1,10 @@
 //! The sections for the paper's tables and figures.
 
 use super::{Blocks, defenses, pictures};
-use crate::report::chart::{Panel, figure};
-use crate::report::document::Block;
-use crate::report::results::{DATASET, DEFENSE, METHOD, Results};
-use crate::report::tabulate::{Best, Column, Layout};
+use crate::chart::{Panel, figure};
+use crate::document::Block;
+use crate::results::{DATASET, DEFENSE, METHOD, Results};
+use crate::tabulate::{Best, Column, Layout};
 
 pub const LAYERS: &str = "victim.layers";
 pub const BUDGET: &str = "attack.budget";

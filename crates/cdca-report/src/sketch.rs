@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use minijinja::{Value, context};
 
 use super::page;
-use crate::Excerpt;
+use cdca_eval::Excerpt;
 
 const WIDTH: f64 = 360.0;
 /// The room above the rings, for the title.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::report::ReportError;
-use crate::report::claims::{Claim, Claims, Comparison, READINGS, RULE, Verdict, judge};
-use crate::report::document::{Block, Cell, Section, Table};
-use crate::report::results::{DATASET, Results, distinct};
+use crate::ReportError;
+use crate::claims::{Claim, Claims, Comparison, READINGS, RULE, Verdict, judge};
+use crate::document::{Block, Cell, Section, Table};
+use crate::results::{DATASET, Results, distinct};
 
 const VERDICTS: [Verdict; 4] = [Verdict::Holds, Verdict::DoesNotHold, Verdict::Inconclusive, Verdict::NotRun];
 

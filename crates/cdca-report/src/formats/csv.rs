@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use cdca_graph::escape_cell;
 
-use crate::report::document::{Cell, Table};
+use crate::document::{Cell, Table};
 
 pub fn write(table: &Table, out: impl Write) -> io::Result<()> {
     let second_columns = Vec::from_iter((0..table.header.len()).map(|at| {

@@ -1,10 +1,10 @@
 //! One target's neighbourhood under several attacks.
 
-use crate::Neighbour;
-use crate::report::ReportError;
-use crate::report::document::{Block, Picture};
-use crate::report::results::{DATASET, Results};
-use crate::report::sketch::{self, Mark, Tone};
+use crate::ReportError;
+use crate::document::{Block, Picture};
+use crate::results::{DATASET, Results};
+use crate::sketch::{self, Mark, Tone};
+use cdca_eval::Neighbour;
 
 const LEGEND: [(Tone, &str); 4] = [
     (Tone::Foreign, "trigger node"),
