@@ -11,13 +11,13 @@ pub(crate) const SPARSE_BELOW: f64 = 0.5;
 #[derive(Debug, Clone)]
 pub struct Features {
     width: usize,
-    blocks: Vec<Arc<Block>>,
+    blocks: Vec<Arc<FeatureBlock>>,
     /// For each node, its block and its row there.
     places: Arc<Vec<(u32, u32)>>,
 }
 
 #[derive(Debug)]
-enum Block {
+enum FeatureBlock {
     Sparse(Csr),
     Dense(Matrix),
 }
@@ -38,8 +38,8 @@ impl Features {
     pub fn row(&self, node: usize) -> Row<'_> {
         let (block, row) = self.places[node];
         match &*self.blocks[block as usize] {
-            Block::Dense(matrix) => Row::Dense(matrix.row(row as usize)),
-            Block::Sparse(matrix) => {
+            FeatureBlock::Dense(matrix) => Row::Dense(matrix.row(row as usize)),
+            FeatureBlock::Sparse(matrix) => {
                 let (columns, values) = matrix.row(row as usize);
                 Row::Sparse(columns, values)
             }
@@ -101,18 +101,20 @@ impl Features {
     }
 
     /// Stores the rows in the form that their density calls for, so that results do not depend on the file format.
-    fn stored(block: Block) -> Self {
+    fn stored(block: FeatureBlock) -> Self {
         let (rows, width, values) = match &block {
-            Block::Sparse(matrix) => (matrix.rows(), matrix.width(), matrix.values()),
-            Block::Dense(matrix) => (matrix.rows(), matrix.width(), matrix.values()),
+            FeatureBlock::Sparse(matrix) => (matrix.rows(), matrix.width(), matrix.values()),
+            FeatureBlock::Dense(matrix) => (matrix.rows(), matrix.width(), matrix.values()),
         };
         let non_zeros = values.iter().filter(|&&value| value != 0.0).count();
         let is_sparse = (non_zeros as f64) < SPARSE_BELOW * rows as f64 * width as f64;
         let places = Arc::new((0..rows as u32).map(|row| (0, row)).collect());
         let given = Self { width, blocks: vec![Arc::new(block)], places };
         let converted = match *given.blocks[0] {
-            Block::Dense(_) if is_sparse => Block::Sparse(Csr::from_rows(width, given.rows().map(Row::entries))),
-            Block::Sparse(_) if !is_sparse => Block::Dense(given.to_matrix(&Vec::from_iter(0..rows))),
+            FeatureBlock::Dense(_) if is_sparse => {
+                FeatureBlock::Sparse(Csr::from_rows(width, given.rows().map(Row::entries)))
+            }
+            FeatureBlock::Sparse(_) if !is_sparse => FeatureBlock::Dense(given.to_matrix(&Vec::from_iter(0..rows))),
             _ => return given,
         };
         Self { blocks: vec![Arc::new(converted)], ..given }
@@ -121,7 +123,7 @@ impl Features {
 
 impl From<Matrix> for Features {
     fn from(matrix: Matrix) -> Self {
-        Self::stored(Block::Dense(matrix))
+        Self::stored(FeatureBlock::Dense(matrix))
     }
 }
 
@@ -130,7 +132,7 @@ impl From<Csr> for Features {
     fn from(matrix: Csr) -> Self {
         let rows = 0..matrix.rows();
         if rows.clone().all(|row| matrix.row(row).0.is_sorted_by(|a, b| a < b)) {
-            return Self::stored(Block::Sparse(matrix));
+            return Self::stored(FeatureBlock::Sparse(matrix));
         }
         let canonical = rows.map(|row| {
             let mut entries: Vec<_> = matrix.entries(row).collect();
@@ -138,6 +140,6 @@ impl From<Csr> for Features {
             let merged = entries.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|e| e.1).sum()));
             merged.collect::<Vec<_>>()
         });
-        Self::stored(Block::Sparse(Csr::from_rows(matrix.width(), canonical)))
+        Self::stored(FeatureBlock::Sparse(Csr::from_rows(matrix.width(), canonical)))
     }
 }

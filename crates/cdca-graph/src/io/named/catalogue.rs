@@ -5,8 +5,9 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use crate::dataset::hexadecimal;
-use crate::io::read::{Fault, ensure, fault, is_marked_synthetic, parse_file, read_path};
-use crate::{Dataset, LoadError, limits};
+use crate::io::named::signature::{FeatureFacts, Signature};
+use crate::io::read::{Fault, ensure, fault, is_marked_synthetic, read_path};
+use crate::{Columns, Dataset, LoadError, limits};
 
 /// A data set that is known by name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,15 +30,20 @@ type Checksums = &'static [(&'static str, &'static str)];
 pub(super) enum Origin {
     BuiltIn,
     Planetoid(Checksums),
-    /// A zip archive with one folder. It is checked by its numbers of nodes, edges, features and classes.
+    /// A zip archive with one folder.
     Ogb {
         archive: &'static str,
-        counts: [usize; 4],
+        signature: Signature,
+    },
+    /// One npz file of the benchmark of Shchur et al.
+    Npz {
+        file: &'static str,
+        signature: Signature,
     },
 }
 
 /// Every named data set.
-pub static CATALOGUE: [NamedSet; 5] = [
+pub static CATALOGUE: [NamedSet; 6] = [
     NamedSet {
         name: "demo",
         description: "Synthetic citation-like graph: 1,500 nodes, 300 words, 5 classes",
@@ -70,13 +76,32 @@ pub static CATALOGUE: [NamedSet; 5] = [
         name: "ogbn-arxiv",
         description: "Citations among arXiv papers: 169,343 nodes, 128 features, 40 classes",
         credit: "Hu et al. 2020 (ODC-BY)",
-        origin: Origin::Ogb { archive: "arxiv.zip", counts: [169_343, 1_157_799, 128, 40] },
+        origin: Origin::Ogb { archive: "arxiv.zip", signature: ARXIV },
         also_in: Some("ogbn_arxiv"),
+    },
+    NamedSet {
+        name: "physics",
+        description: "Co-authors in physics: 34,493 nodes, 8,415 keywords, 5 classes",
+        credit: "Shchur et al. 2018",
+        origin: Origin::Npz { file: "ms_academic_phy.npz", signature: PHYSICS },
+        also_in: Some("Physics/raw"),
     },
 ];
 
+const ARXIV: Signature = Signature {
+    counts: [169_343, 1_157_799, 128, 40],
+    edges_within_classes: 757_455,
+    features: FeatureFacts::Corner(&[[-579, -525, -726], [-1245, -707, -3252], [-802, -233, -1838]]),
+};
+const PHYSICS: Signature = Signature {
+    counts: [34_493, 247_962, 8415, 5],
+    edges_within_classes: 230_963,
+    features: FeatureFacts::Sum(1_930_034),
+};
+
 const PLANETOID_CREDIT: &str = "Sen et al. 2008; Yang, Cohen and Salakhutdinov 2016 (MIT)";
 const PLANETOID_URL: &str = "https://github.com/kimiyoung/planetoid/raw/master/data";
+const NPZ_URL: &str = "https://github.com/shchur/gnn-benchmark/raw/master/data/npz";
 const OGB_URL: &str = "http://snap.stanford.edu/ogb/data/nodeproppred";
 const OGB_FILES: [&str; 5] = [
     "raw/num-node-list.csv.gz",
@@ -98,6 +123,7 @@ impl NamedSet {
             Origin::BuiltIn => None,
             Origin::Planetoid(_) => Some(PLANETOID_URL),
             Origin::Ogb { .. } => Some(OGB_URL),
+            Origin::Npz { .. } => Some(NPZ_URL),
         }
     }
 
@@ -107,6 +133,7 @@ impl NamedSet {
             Origin::BuiltIn => Vec::new(),
             Origin::Planetoid(files) => files.iter().map(|file| file.0).collect(),
             Origin::Ogb { .. } => OGB_FILES.to_vec(),
+            Origin::Npz { file, .. } => vec![file],
         }
     }
 
@@ -123,21 +150,22 @@ impl NamedSet {
                 fault!("holds generated data, so it is not {name}: give it another name, or load it by its path");
             return Err(fault.in_file(folder));
         }
-        let files = if let Origin::Planetoid(files) = self.origin { files } else { &[] };
-        let check =
-            |&(file, checksum): &(&str, &str)| parse_file(&folder.join(file), |at| check_file(at, checksum)).err();
-        let (dataset, wrong) =
-            rayon::join(|| read_path(folder, &Default::default()), || files.par_iter().find_map_first(check));
-        let dataset = wrong.map_or(dataset, Err)?;
-        if let Origin::Ogb { counts, .. } = self.origin {
-            let (graph, classes) = (&dataset.graph, dataset.class_names.len());
-            let found = [graph.nodes(), graph.adjacency().edges().count(), graph.features().width(), classes];
-            if found != counts {
-                let fault = fault!("has {found:?} nodes, edges, features and classes, but {name} has {counts:?}");
-                return Err(fault.in_file(folder));
-            }
+        let path = if let Origin::Npz { file, .. } = self.origin { &folder.join(file) } else { folder };
+        let (dataset, checksums) = rayon::join(|| read_path(path, &Columns::default()), || self.check_files(folder));
+        let dataset = checksums.and(dataset)?;
+        if let Origin::Ogb { signature, .. } | Origin::Npz { signature, .. } = self.origin {
+            signature.check(&dataset, name).map_err(|fault| fault.in_file(path))?;
         }
         Ok(Dataset { name: name.to_owned(), ..dataset })
+    }
+
+    fn check_files(&self, folder: &Path) -> Result<(), LoadError> {
+        let Origin::Planetoid(files) = self.origin else { return Ok(()) };
+        let wrong = files.par_iter().find_map_first(|(file, checksum)| {
+            let path = folder.join(file);
+            check_file(&path, checksum).err().map(|fault| fault.in_file(&path))
+        });
+        wrong.map_or(Ok(()), Err)
     }
 }
 

@@ -49,6 +49,7 @@ pub struct DownloadProgress<'a> {
 pub(super) struct Download<'a> {
     pub set: &'a NamedSet,
     pub cache: &'a Path,
+    pub client: ureq::Agent,
     pub base_url: &'a str,
     pub patience: Patience,
     /// What to tell the user if it fails.
@@ -85,21 +86,25 @@ impl Download<'_> {
 
     fn stage(&mut self, staging: &Path) -> Result<Dataset, LoadError> {
         let set = self.set;
-        if let Origin::Ogb { archive, .. } = set.origin {
-            return self.fetch(archive, staging, |path| {
+        let read_or_refuse =
+            || read_apart(set, staging).map_err(|error| Failure::Lasting(format!("it is not {}: {error}", set.name)));
+        match set.origin {
+            Origin::Ogb { archive, .. } => self.fetch(archive, staging, |path| {
                 unpack(path, &[&OGB_SPLIT[..], &set.files()].concat())?;
-                read_apart(set, staging).map_err(|error| Failure::Lasting(format!("it is not {}: {error}", set.name)))
-            });
-        }
-        if let Origin::Planetoid(files) = set.origin {
-            for (file, checksum) in files {
-                self.fetch(file, staging, |path| match check_file(path, checksum) {
-                    Err(Fault::Io(cause)) => Err(Failure::Disk(cause)),
-                    checked => checked.map_err(|_| Failure::Passing("its checksum is not the official one".into())),
-                })?;
+                read_or_refuse()
+            }),
+            Origin::Npz { file, .. } => self.fetch(file, staging, |_| read_or_refuse()),
+            Origin::Planetoid(files) => {
+                for (file, checksum) in files {
+                    self.fetch(file, staging, |path| match check_file(path, checksum) {
+                        Err(Fault::Io(cause)) => Err(Failure::Disk(cause)),
+                        checked => checked.map_err(|_| Failure::Passing("its checksum is not the official one".into())),
+                    })?;
+                }
+                read_apart(set, staging)
             }
+            Origin::BuiltIn => read_apart(set, staging),
         }
-        read_apart(set, staging)
     }
 
     /// The files that make a set present go last.
@@ -138,9 +143,7 @@ impl Download<'_> {
     }
 
     fn transfer(&mut self, url: &str, file: &str, path: &Path) -> Result<(), Failure> {
-        let timeout = Some(self.patience.timeout);
-        let request = ureq::get(url).config().timeout_resolve(timeout).timeout_connect(timeout);
-        let response = request.timeout_per_read(timeout).timeout_per_write(timeout).build().call();
+        let response = self.client.get(url).call();
         let body = response.map(|response| response.into_body()).map_err(|error| match error {
             ureq::Error::StatusCode(400..=407 | 410) | ureq::Error::BadUri(_) => Failure::Lasting(error.to_string()),
             _ => Failure::Passing(error.to_string()),

@@ -4,6 +4,7 @@ use std::{env, io};
 use etcetera::BaseStrategy;
 
 use crate::io::named::catalogue::Origin;
+use crate::io::named::client::client;
 use crate::io::named::download::Download;
 use crate::io::read::{entries, read_path};
 use crate::synthetic::Citation;
@@ -106,6 +107,7 @@ impl Loader {
         let folder = self.cache_dir.join(set.name);
         let files = match set.origin {
             Origin::Ogb { archive, .. } => format!("the raw and split folders from {archive}"),
+            Origin::Npz { file, .. } => file.to_owned(),
             _ => format!("the files ind.{}.* from there", set.name),
         };
         let mut remedy = format!("To do without, put {files} in {} or $CDCA_DATA_DIR/{}", folder.display(), set.name);
@@ -113,7 +115,11 @@ impl Loader {
             remedy.extend(lacking(set, &started).map(|file| format!(". {} lacks {file}", started.display())));
         }
         let base_url = self.base_url.as_deref().or(set.url()).unwrap_or_default().trim_end_matches('/');
-        Download { set, cache: &self.cache_dir, base_url, patience: self.patience, remedy, progress }.run()
+        let client = match client(base_url, self.patience) {
+            Ok(client) => client,
+            Err(cause) => return Err(LoadError::Download { url: base_url.to_owned(), cause, remedy }),
+        };
+        Download { set, cache: &self.cache_dir, client, base_url, patience: self.patience, remedy, progress }.run()
     }
 
     fn roots(&self) -> impl Iterator<Item = &PathBuf> {

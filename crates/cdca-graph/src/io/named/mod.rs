@@ -1,8 +1,10 @@
 //! Data sets that go by a name: which there are, where they are looked for, and how they are downloaded.
 
 mod catalogue;
+mod client;
 mod download;
 mod loader;
+mod signature;
 #[cfg(test)]
 mod tests;
 

@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use super::catalogue::Origin;
+use super::signature::{FeatureFacts, Signature};
 use super::*;
 use crate::dataset::hexadecimal;
 use crate::io::tests::gzipped;
@@ -92,6 +93,43 @@ fn planetoid() -> (NamedSet, Files) {
     (NamedSet { name: "a", origin, ..CATALOGUE[1] }, files)
 }
 
+/// Of the default [`Sample`].
+const SIGNATURE: Signature =
+    Signature { counts: [4, 3, 3, 2], edges_within_classes: 0, features: FeatureFacts::Corner(&[[10_000, 0, 5000]]) };
+
+fn small_arxiv() -> NamedSet {
+    NamedSet { origin: Origin::Ogb { archive: "arxiv.zip", signature: SIGNATURE }, ..CATALOGUE[4] }
+}
+
+fn ogb_archive(sample: &Sample) -> Files {
+    let members = gzipped(sample.ogb()).into_iter().map(|(name, bytes)| (format!("arxiv/{name}"), bytes));
+    named([("arxiv.zip", zipped(&members.collect()))])
+}
+
+#[test]
+fn a_look_alike_with_the_right_counts_is_not_installed() {
+    let flat = Sample { rows: vec![vec![0.5; 3]; 4], ..Sample::default() };
+    let relabelled = Sample { labels: vec![0, 0, 1, 1], ..Sample::default() };
+    for (sample, cause) in [(flat, "has other features"), (relabelled, "has other labels")] {
+        let setup = Setup::new(ogb_archive(&sample), &[]);
+        let refusal = setup.download(&small_arxiv()).unwrap_err().to_string();
+        assert!(refusal.contains(cause) && setup.cache().is_empty(), "{refusal}");
+    }
+}
+
+#[test]
+fn a_set_in_one_npz_file_is_checked_and_installed() {
+    let counts = Sample { rows: vec![vec![1.0, 0.0, 2.0]; 4], ..Sample::default() };
+    let setup = Setup::new(named([("a.npz", zipped(&counts.csr_arrays()))]), &[]);
+    let with_sum = |sum| {
+        let signature = Signature { features: FeatureFacts::Sum(sum), ..SIGNATURE };
+        NamedSet { origin: Origin::Npz { file: "a.npz", signature }, ..CATALOGUE[5] }
+    };
+    assert!(setup.download(&with_sum(13)).unwrap_err().to_string().contains("has other features"));
+    assert_eq!(setup.download(&with_sum(12)).unwrap().name, "physics");
+    assert!(setup.loader.cache_dir.join("physics/a.npz").is_file());
+}
+
 #[test]
 fn a_download_reports_progress_and_lands_whole_in_the_cache() {
     let (set, files) = planetoid();
@@ -146,12 +184,11 @@ fn downloads_that_share_a_cache_fetch_once() {
 
 #[test]
 fn an_archive_is_unpacked_and_checked_by_its_counts() {
-    let members = gzipped(Sample::default().ogb()).into_iter().map(|(name, bytes)| (format!("arxiv/{name}"), bytes));
-    let setup = Setup::new(named([("arxiv.zip", zipped(&members.collect()))]), &[]);
+    let setup = Setup::new(ogb_archive(&Sample::default()), &[]);
     let refusal = setup.loader.load("ogbn-arxiv").unwrap_err().to_string();
     assert!(refusal.contains("has [4, 3, 3, 2] nodes") && setup.cache().is_empty(), "{refusal}");
 
-    let set = NamedSet { origin: Origin::Ogb { archive: "arxiv.zip", counts: [4, 3, 3, 2] }, ..CATALOGUE[4] };
+    let set = small_arxiv();
     let fresh = setup.download(&set).unwrap();
     assert!(fresh.split.is_some());
     assert_eq!(setup.download(&set).unwrap().fingerprint(), fresh.fingerprint());

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 
-use crate::io::read::feature_rows::FeatureRows;
+use crate::io::read::feature_rows::FeatureCollector;
 use crate::io::read::{Fault, ensure, fault};
 use crate::memory::{ensure_fits, grow};
 use crate::{Csr, Features, Matrix, limits};
@@ -145,7 +145,7 @@ impl<R: Read> Array<R> {
     /// A matrix with one row per node.
     pub fn features(mut self) -> Result<Features, Fault> {
         let (nodes, width) = self.sides()?;
-        let mut rows = FeatureRows::new(width, nodes)?;
+        let mut rows = FeatureCollector::new(width, nodes)?;
         if self.by_column {
             limits::FEATURE_VALUES.check(self.len)?;
             return Ok(Matrix::new(nodes, width, self.floats()?)?.into());

@@ -7,13 +7,13 @@ use crate::io::read::{Fault, ensure, shown};
 use crate::limits;
 
 /// Each node's class, and the names of the classes.
-pub(super) struct Classes {
+pub(super) struct NodeClasses {
     pub labels: Vec<Option<usize>>,
     pub names: Vec<String>,
     pub notes: Vec<String>,
 }
 
-impl Classes {
+impl NodeClasses {
     /// Classes that are named by their numbers.
     ///
     /// A class's index is its number too, even if that leaves some empty, so that "class 1" has one meaning. Only
@@ -60,8 +60,8 @@ impl TextLabels {
         Ok(())
     }
 
-    /// Whole numbers are [`Classes::numbered`]. Names are sorted, so the order of the rows does not number them.
-    pub fn finish(self) -> Result<Classes, Fault> {
+    /// Whole numbers are [`NodeClasses::numbered`]. Names are sorted, so the order of the rows does not number them.
+    pub fn finish(self) -> Result<NodeClasses, Fault> {
         let present = || self.spellings.iter().filter(|(text, _)| !is_among(text, MISSING));
         let certain = present().filter(|(text, _)| !is_among(text, MAY_BE_MISSING));
         let numbers: Option<Vec<_>> = certain.map(|(text, (place, _))| Some((*place, whole_number(text)?))).collect();
@@ -72,7 +72,7 @@ impl TextLabels {
         let are_signs = |numbers: &[(usize, i64)]| numbers.iter().all(|(_, number)| number.abs() == 1);
         if let Some(numbers) = numbers.as_ref().filter(|numbers| numbers.len() < 2 || !are_signs(numbers)) {
             numbers.iter().for_each(|&(place, number)| class_at[place] = number.try_into().ok());
-            return Classes::numbered(of_nodes(class_at));
+            return NodeClasses::numbered(of_nodes(class_at));
         }
         if let Some((text, &(_, line))) = present().find(|(text, _)| is_among(text, MAY_BE_MISSING)) {
             let problem = format!("the label {text:?} may be a class or a gap: write '{text} or leave the cell empty");
@@ -93,7 +93,7 @@ impl TextLabels {
                 return Err(Fault::Invalid { line: line.max(twin_line), problem });
             }
         }
-        Ok(Classes { labels: of_nodes(class_at), names, notes: Vec::new() })
+        Ok(NodeClasses { labels: of_nodes(class_at), names, notes: Vec::new() })
     }
 }
 

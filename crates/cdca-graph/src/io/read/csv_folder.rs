@@ -6,7 +6,7 @@ use crate::io::cell::{MAY_BE_MISSING, MISSING, is_among};
 use crate::io::read::node_rows::{CellRoles, Ids, NodeRows};
 use crate::io::read::parts::{Parts, counted};
 use crate::io::read::row_count::check_edge_count;
-use crate::io::read::table::Table;
+use crate::io::read::table::TextTable;
 use crate::io::read::{Fault, ensure, entries, fault, parse_file, shown};
 use crate::{Columns, LoadError};
 
@@ -25,7 +25,7 @@ pub(super) fn read(folder: &Path, columns: &Columns) -> Result<Parts, LoadError>
 
 fn read_nodes(path: &Path, columns: &Columns) -> Result<(Parts, Ids), Fault> {
     let label_name = if columns.label.is_empty() { "label".to_owned() } else { columns.label.to_lowercase() };
-    let mut table = Table::with_header(path, &[&["id"], &[&label_name]])?;
+    let mut table = TextTable::with_header(path, &[&["id"], &[&label_name]])?;
     let (id, label) = (required(&table, &["id"])?, required(&table, &[&label_name])?);
     let split_column = table.column(&["split"])?;
     let others = (0..table.header.len()).filter(|&at| at != id && at != label && Some(at) != split_column);
@@ -61,7 +61,7 @@ fn read_nodes(path: &Path, columns: &Columns) -> Result<(Parts, Ids), Fault> {
 }
 
 fn read_edges(path: &Path, ids: &Ids, parts: &mut Parts) -> Result<(), Fault> {
-    let mut table = Table::with_header(path, &[SOURCE, TARGET])?;
+    let mut table = TextTable::with_header(path, &[SOURCE, TARGET])?;
     let columns = [required(&table, SOURCE)?, required(&table, TARGET)?];
     check_edge_count(path)?;
     table.for_each(|cells| match ids.join(columns.map(|at| cells.get(at)), &mut parts.ends)? {
@@ -75,7 +75,7 @@ fn read_edges(path: &Path, ids: &Ids, parts: &mut Parts) -> Result<(), Fault> {
     Ok(())
 }
 
-fn required(table: &Table, names: &[&str]) -> Result<usize, Fault> {
+fn required(table: &TextTable, names: &[&str]) -> Result<usize, Fault> {
     table.column(names)?.ok_or_else(|| fault!("has no column {}", names[0]))
 }
 

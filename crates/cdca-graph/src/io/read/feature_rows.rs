@@ -8,24 +8,24 @@ const WHAT: &str = "the feature matrix";
 const SAMPLE: usize = 1 << 16;
 
 /// Collects dense rows as they are read, and never holds the zeros of a sparse matrix.
-pub(super) struct FeatureRows {
+pub(super) struct FeatureCollector {
     width: usize,
     expected_values: usize,
-    store: Store,
+    store: Collected,
 }
 
-enum Store {
+enum Collected {
     /// With the number of entries for which memory is known to be there.
     Sparse(Csr, usize),
     Dense(Vec<f32>),
 }
 
-impl FeatureRows {
+impl FeatureCollector {
     /// `expected_rows` is what the file claims or seems to have, or 0.
     pub fn new(width: usize, expected_rows: usize) -> Result<Self, Fault> {
         ensure!(limits::FEATURES.check(width)? > 0, "has no node features, which every model here needs");
         let expected_values = limits::NODES.check(expected_rows)?.saturating_mul(width);
-        Ok(Self { width, expected_values, store: Store::Sparse(Csr::new(width), 0) })
+        Ok(Self { width, expected_values, store: Collected::Sparse(Csr::new(width), 0) })
     }
 
     /// Appends any number of whole rows.
@@ -35,12 +35,12 @@ impl FeatureRows {
 
     fn push(&mut self, row: &[f32]) -> Result<(), Fault> {
         match &mut self.store {
-            Store::Dense(values) => {
+            Collected::Dense(values) => {
                 limits::FEATURE_VALUES.check(values.len() + row.len())?;
                 grow(values, row.len(), self.expected_values, WHAT)?;
                 values.extend(row);
             }
-            Store::Sparse(matrix, checked) => {
+            Collected::Sparse(matrix, checked) => {
                 let entries = limits::FEATURE_VALUES.check(matrix.values().len() + row.len())?;
                 if entries + matrix.rows() > *checked {
                     *checked = 2 * (entries + matrix.rows());
@@ -53,7 +53,7 @@ impl FeatureRows {
                     // Four bytes a value, and one for the smaller list that the last step of growth copies.
                     ensure_fits(5 * self.expected_values.max(rows * self.width) as u64, WHAT)?;
                     let so_far = Features::from(std::mem::replace(matrix, Csr::new(0)));
-                    self.store = Store::Dense(so_far.to_matrix(&Vec::from_iter(0..rows)).into_values());
+                    self.store = Collected::Dense(so_far.to_matrix(&Vec::from_iter(0..rows)).into_values());
                 }
             }
         }
@@ -62,8 +62,8 @@ impl FeatureRows {
 
     pub fn finish(self) -> Result<Features, Fault> {
         Ok(match self.store {
-            Store::Sparse(matrix, _) => matrix.into(),
-            Store::Dense(values) => Matrix::new(values.len() / self.width, self.width, values)?.into(),
+            Collected::Sparse(matrix, _) => matrix.into(),
+            Collected::Dense(values) => Matrix::new(values.len() / self.width, self.width, values)?.into(),
         })
     }
 }

@@ -6,7 +6,7 @@ use crate::LoadError;
 use crate::io::read::node_rows::{CellRoles, Ids, NodeRows};
 use crate::io::read::parts::{Parts, counted};
 use crate::io::read::row_count::check_edge_count;
-use crate::io::read::table::{Cells, Table};
+use crate::io::read::table::{Cells, TextTable};
 use crate::io::read::{Fault, ensure, fault, parse_file};
 
 /// Tabs as published, or spaces as some copies have them.
@@ -19,7 +19,7 @@ pub(super) fn read(folder: &Path, stem: &str) -> Result<Parts, LoadError> {
 }
 
 fn read_content(path: &Path) -> Result<(Parts, Ids), Fault> {
-    let mut table = Table::without_header(path, SEPARATORS)?;
+    let mut table = TextTable::without_header(path, SEPARATORS)?;
     let (separator, mut nodes) = (table.separator, None);
     table.for_each(|cells| {
         let (width, nodes) = match &mut nodes {
@@ -44,7 +44,7 @@ fn columns(first: &Cells) -> Result<CellRoles, Fault> {
 fn read_cites(path: &Path, ids: &Ids, parts: &mut Parts) -> Result<(), Fault> {
     check_edge_count(path)?;
     let mut dangling = 0;
-    Table::without_header(path, SEPARATORS)?.for_each(|cells| {
+    TextTable::without_header(path, SEPARATORS)?.for_each(|cells| {
         let pair = [cells.get(0), cells.get(1)];
         ensure!(cells.len() == 2 && !pair.contains(&""), "expected two ids with a tab between them");
         dangling += usize::from(ids.join(pair, &mut parts.ends)?.is_some());

@@ -36,7 +36,7 @@ const STAND_IN: &str = "arxiv-standin";
 
 /// A data set in a folder.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Layout {
+enum FileFormat {
     Csv,
     /// With the name that its two files share.
     Linqs(String),
@@ -47,7 +47,7 @@ enum Layout {
     Npz(String),
 }
 
-impl Layout {
+impl FileFormat {
     /// The layout that a file of this name belongs to.
     fn of(file: &str) -> Option<Self> {
         let (stem, extension) = file.rsplit_once('.')?;
@@ -79,7 +79,7 @@ pub(crate) fn read_path(path: &Path, columns: &Columns) -> Result<Dataset, LoadE
         parse_file(path, |path| if path.is_dir() { find_layout(path) } else { layout_around(path) })?;
     let dataset = layout.read(&folder, columns)?;
     let name = match layout {
-        Layout::Npz(file) => file,
+        FileFormat::Npz(file) => file,
         _ => {
             let full = parse_file(&folder, |folder| Ok(folder.canonicalize()?))?;
             full.iter().rfind(|&name| name != "raw").unwrap_or_default().to_string_lossy().into_owned()
@@ -89,9 +89,9 @@ pub(crate) fn read_path(path: &Path, columns: &Columns) -> Result<Dataset, LoadE
     Ok(Dataset { name, synthetic, ..dataset })
 }
 
-fn layout_around(file: &Path) -> Result<(PathBuf, Layout), Fault> {
+fn layout_around(file: &Path) -> Result<(PathBuf, FileFormat), Fault> {
     ensure!(fs::metadata(file)?.is_file(), "is neither a file nor a folder");
-    let layout = file.file_name().and_then(|name| Layout::of(name.to_str()?));
+    let layout = file.file_name().and_then(|name| FileFormat::of(name.to_str()?));
     Ok((folder_of(file).to_owned(), layout.ok_or_else(|| fault!("is not a known kind of file: expected {FORMATS}"))?))
 }
 
@@ -104,13 +104,13 @@ pub(crate) fn is_marked_synthetic(folder: &Path) -> bool {
 }
 
 /// Looks in `path`, then in `path/raw`, then in `path/*/raw`, where PyG and OGB put a set below the root they are given.
-fn find_layout(path: &Path) -> Result<(PathBuf, Layout), Fault> {
+fn find_layout(path: &Path) -> Result<(PathBuf, FileFormat), Fault> {
     let below = entries(path)?.into_iter().map(|name| path.join(name).join("raw")).collect();
     for folders in [vec![path.to_owned()], vec![path.join("raw")], below] {
         let mut found = BTreeMap::new();
         for folder in folders {
             for file in entries(&folder).unwrap_or_default() {
-                found.extend(Layout::of(&file).map(|layout| ((folder.clone(), layout), folder.join(&file))));
+                found.extend(FileFormat::of(&file).map(|layout| ((folder.clone(), layout), folder.join(&file))));
             }
         }
         if let [first, second, ..] = Vec::from_iter(found.values().map(|file| file.display()))[..].as_ref() {

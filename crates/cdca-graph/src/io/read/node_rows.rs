@@ -10,7 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::io::cell::unescape_cell;
 use crate::io::read::classes::TextLabels;
 use crate::io::read::decimals::Decimals;
-use crate::io::read::feature_rows::FeatureRows;
+use crate::io::read::feature_rows::FeatureCollector;
 use crate::io::read::parts::Parts;
 use crate::io::read::row_count::check_rows;
 use crate::io::read::table::Cells;
@@ -34,7 +34,7 @@ pub(super) struct NodeRows {
     columns: CellRoles,
     ids: Ids,
     labels: TextLabels,
-    features: FeatureRows,
+    features: FeatureCollector,
     decimals: Decimals,
     row: Vec<f32>,
 }
@@ -48,7 +48,7 @@ impl NodeRows {
         let rows = check_rows(path, limits::NODES, BYTES_A_NODE)?;
         // The count is a little short, and one row more than expected would double the room.
         let rows = (rows + rows.div_ceil(1000)).min(limits::NODES.most);
-        let (features, decimals) = (FeatureRows::new(columns.features.len(), rows)?, Decimals::new(separator));
+        let (features, decimals) = (FeatureCollector::new(columns.features.len(), rows)?, Decimals::new(separator));
         Ok(Self { columns, ids: Ids(HashMap::new()), labels: TextLabels::default(), features, decimals, row: vec![] })
     }
 

@@ -8,7 +8,7 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use crate::io::read::array::{self, Array, transposed};
-use crate::io::read::classes::{Classes, class_number, one_hot};
+use crate::io::read::classes::{NodeClasses, class_number, one_hot};
 use crate::io::read::parts::{Parts, SplitParts, counted};
 use crate::io::read::{Fault, ensure, fault, shown};
 use crate::io::write::NPZ_VERSION;
@@ -19,7 +19,7 @@ const MASKS: [[&str; 2]; 3] = [["train_mask", "train_masks"], ["val_mask", "val_
 
 type Member<'a> = Array<&'a mut dyn Read>;
 
-struct Npz {
+struct NpzReader {
     archive: ZipArchive<BufReader<File>>,
     /// The keys of the arrays that are not read yet.
     unread: Vec<String>,
@@ -29,7 +29,7 @@ struct Npz {
 pub(super) fn read(path: &Path) -> Result<Dataset, Fault> {
     let archive = ZipArchive::new(BufReader::new(File::open(path)?))?;
     let unread = archive.file_names().filter_map(|name| Some(name.ok()?.strip_suffix(".npy")?.to_owned())).collect();
-    let mut npz = Npz { archive, unread, notes: Vec::new() };
+    let mut npz = NpzReader { archive, unread, notes: Vec::new() };
     let version = npz.scalar("cdca_format_version")?.unwrap_or(NPZ_VERSION);
     ensure!(version <= NPZ_VERSION, "has format version {version}, and this build reads up to {NPZ_VERSION}");
     let synthetic = npz.scalar("synthetic")?.is_some_and(|mark| mark != 0);
@@ -44,7 +44,7 @@ pub(super) fn read(path: &Path) -> Result<Dataset, Fault> {
     Ok(Dataset { synthetic, ..Parts { features, ends, classes, node_names, split, notes: npz.notes }.assemble()? })
 }
 
-impl Npz {
+impl NpzReader {
     /// Parses the first of `keys` that is there.
     fn get<T>(&mut self, keys: &[&str], parse: impl FnOnce(Member) -> Result<T, Fault>) -> Result<Option<T>, Fault> {
         let Some(at) = keys.iter().find_map(|key| self.unread.iter().position(|name| name == key)) else {
@@ -134,18 +134,18 @@ impl Npz {
         listed.ok_or_else(|| self.missing("edges", "edge_index, edges or adj_*"))
     }
 
-    fn classes(&mut self, nodes: usize) -> Result<Classes, Fault> {
+    fn classes(&mut self, nodes: usize) -> Result<NodeClasses, Fault> {
         let names = self.names("class_names", limits::CLASSES.most)?;
         let classes = self.get(&["y", "node_labels", "labels", "node_label"], |array| {
             ensure!(array.shape.first() == Some(&nodes), "has shape {:?}, but there are {nodes} nodes", array.shape);
             let labels = match array.shape[..] {
-                [_] if array.is_text() => return Classes::from_names(array.names()?),
+                [_] if array.is_text() => return NodeClasses::from_names(array.names()?),
                 [_, classes] if classes != 1 => one_hot(&array.floats()?, classes)?,
                 _ => array.numbers(class_number)?,
             };
             match names {
-                Some(names) => Ok(Classes { labels, names, notes: Vec::new() }),
-                None => Classes::numbered(labels),
+                Some(names) => Ok(NodeClasses { labels, names, notes: Vec::new() }),
+                None => NodeClasses::numbered(labels),
             }
         })?;
         classes.ok_or_else(|| self.missing("labels", "y, node_labels or labels"))

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::io::read::classes::{Classes, class_number};
-use crate::io::read::feature_rows::FeatureRows;
+use crate::io::read::classes::{NodeClasses, class_number};
+use crate::io::read::feature_rows::FeatureCollector;
 use crate::io::read::number_file::NumberFile;
 use crate::io::read::parts::{Parts, SplitParts};
 use crate::io::read::{Fault, ensure, entries, fault, parse_file};
@@ -32,7 +32,7 @@ fn parse<T>(folder: &Path, name: &str, read: impl FnOnce(NumberFile) -> Result<T
 
 fn features(file: NumberFile, nodes: usize) -> Result<Features, Fault> {
     let width = file.width();
-    let mut rows = FeatureRows::new(width, nodes)?;
+    let mut rows = FeatureCollector::new(width, nodes)?;
     file.exactly(nodes, width, |values| rows.extend(values))?;
     rows.finish()
 }
@@ -45,10 +45,10 @@ fn edge_ends(file: NumberFile, edges: usize, nodes: usize) -> Result<Vec<u32>, F
     }
 }
 
-fn classes(file: NumberFile, nodes: usize) -> Result<Classes, Fault> {
+fn classes(file: NumberFile, nodes: usize) -> Result<NodeClasses, Fault> {
     ensure!(file.width() == 1, "has {} labels in a line, but a node can have only one", file.width());
     let numbered = |(label, line)| class_number(label).map_err(|fault| fault.at_line(line));
-    Classes::numbered(file.list(nodes)?.into_iter().zip(1..).map(numbered).collect::<Result<_, _>>()?)
+    NodeClasses::numbered(file.list(nodes)?.into_iter().zip(1..).map(numbered).collect::<Result<_, _>>()?)
 }
 
 /// The split in `split/KIND` beside `raw`, with a note that names it.

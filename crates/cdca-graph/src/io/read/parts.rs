@@ -1,4 +1,4 @@
-use crate::io::read::classes::Classes;
+use crate::io::read::classes::NodeClasses;
 use crate::io::read::{Fault, ensure, shown};
 use crate::memory::ensure_fits;
 use crate::{Adjacency, Dataset, Features, GivenSplit, Graph, limits};
@@ -11,7 +11,7 @@ pub(super) struct Parts {
     pub features: Features,
     /// The two ends of each edge in turn.
     pub ends: Vec<u32>,
-    pub classes: Classes,
+    pub classes: NodeClasses,
     pub node_names: Option<Vec<String>>,
     pub split: Option<SplitParts>,
     pub notes: Vec<String>,

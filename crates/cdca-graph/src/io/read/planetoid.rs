@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::io::read::array::{self, Array};
-use crate::io::read::classes::{Classes, one_hot};
+use crate::io::read::classes::{NodeClasses, one_hot};
 use crate::io::read::number_file::NumberFile;
 use crate::io::read::parts::Parts;
 use crate::io::read::pickle::{Pickle, Value};
@@ -16,7 +16,7 @@ use crate::{Csr, LoadError, limits};
 const VALIDATION_NODES: usize = 500;
 
 /// Feature rows with their labels.
-struct Rows {
+struct LabelledRows {
     features: Csr,
     labels: Vec<Option<usize>>,
     classes: usize,
@@ -25,14 +25,14 @@ struct Rows {
 /// `stem` is `ind.NAME`.
 pub(super) fn read(folder: &Path, stem: &str) -> Result<Parts, LoadError> {
     let file = |part: &str| folder.join(format!("{stem}.{part}"));
-    let rows = |x: &str, y: &str| -> Result<Rows, LoadError> {
+    let rows = |x: &str, y: &str| -> Result<LabelledRows, LoadError> {
         let features = unpickle(&file(x), "a sparse matrix", sparse_matrix)?;
         let (labels, classes) = unpickle(&file(y), "an array", labels)?;
         if labels.len() != features.rows() {
             let (found, rows) = (labels.len(), features.rows());
             return Err(fault!("has {found} rows, but {stem}.{x} has {rows}").in_file(&file(y)));
         }
-        Ok(Rows { features, labels, classes })
+        Ok(LabelledRows { features, labels, classes })
     };
     let (known, test) = (rows("allx", "ally")?, rows("tx", "ty")?);
     let training_nodes = unpickle(&file("y"), "an array", labels)?.0.len();
@@ -62,7 +62,7 @@ pub(super) fn read(folder: &Path, stem: &str) -> Result<Parts, LoadError> {
         Ok(Parts {
             features: features.into(),
             ends,
-            classes: Classes { labels, names, notes: Vec::new() },
+            classes: NodeClasses { labels, names, notes: Vec::new() },
             node_names: None,
             split: Some([(0..training_nodes).collect(), validation.collect(), test_nodes]),
             notes: Vec::new(),

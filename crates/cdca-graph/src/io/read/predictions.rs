@@ -9,7 +9,7 @@ use crate::io::cell::{is_among, unescape_cell};
 use crate::io::read::array::{Array, MAGIC};
 use crate::io::read::classes::whole_number;
 use crate::io::read::decimals::Decimals;
-use crate::io::read::table::Table;
+use crate::io::read::table::TextTable;
 use crate::io::read::{Fault, ensure, fault, parse_file, shown};
 use crate::{Dataset, LoadError, Matrix};
 
@@ -31,10 +31,10 @@ pub fn read_predictions(path: impl AsRef<Path>, dataset: &Dataset) -> Result<Vec
         let bytes = file.get_ref().metadata()?.len();
         let predictions = if file.fill_buf()?.starts_with(MAGIC) {
             from_array(Array::from_npy(file, bytes)?, dataset)
-        } else if let Ok(table) = Table::with_header(path, &[IDS, &[PREDICTIONS, LABELS].concat()]) {
+        } else if let Ok(table) = TextTable::with_header(path, &[IDS, &[PREDICTIONS, LABELS].concat()]) {
             by_id(table, dataset)
         } else {
-            in_order(Table::without_header(path, b";\t, ")?, dataset)
+            in_order(TextTable::without_header(path, b";\t, ")?, dataset)
         }?;
         expect_nodes(predictions.len(), dataset).map(|()| predictions)
     })
@@ -60,7 +60,7 @@ fn from_array(array: Array<BufReader<File>>, dataset: &Dataset) -> Result<Vec<us
     }
 }
 
-fn in_order(mut table: Table, dataset: &Dataset) -> Result<Vec<usize>, Fault> {
+fn in_order(mut table: TextTable, dataset: &Dataset) -> Result<Vec<usize>, Fault> {
     let (nodes, is_spaced) = (dataset.graph.nodes(), table.separator == b' ');
     let (mut predictions, mut decimals, mut is_first) = (Vec::new(), Decimals::new(table.separator), true);
     let (mut columns, mut has_index, mut first_cells) =
@@ -128,7 +128,7 @@ fn classes_of_columns(header: &[&str], dataset: &Dataset) -> Result<Vec<usize>, 
     Ok(in_order)
 }
 
-fn by_id(mut table: Table, dataset: &Dataset) -> Result<Vec<usize>, Fault> {
+fn by_id(mut table: TextTable, dataset: &Dataset) -> Result<Vec<usize>, Fault> {
     let nodes = dataset.graph.nodes();
     let numbers: HashMap<_, _> = (0..nodes).map(|node| (dataset.node_name(node), node)).collect();
     let has_two_columns = table.header.iter().filter(|name| !name.is_empty()).count() == 2;

@@ -14,7 +14,7 @@ const SEPARATORS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
 const TITLE_LINES: u64 = 50;
 
 /// The rows of a text file.
-pub(super) struct Table {
+pub(super) struct TextTable {
     rows: csv::Reader<Box<dyn Read>>,
     /// The names of the columns, in lower case.
     pub header: Vec<String>,
@@ -25,7 +25,7 @@ pub(super) struct Table {
     pub title_lines: usize,
 }
 
-/// One line of a [`Table`].
+/// One line of a [`TextTable`].
 pub(super) struct Cells<'a> {
     record: &'a StringRecord,
     pub line: u64,
@@ -42,7 +42,7 @@ impl<'a> Cells<'a> {
     }
 }
 
-impl Table {
+impl TextTable {
     /// The header is the first line that, with some separator, has one name from each of `required` (two or more).
     pub fn with_header(path: &Path, required: &[&[&str]]) -> Result<Self, Fault> {
         let (mut text, mut title_lines, mut first) = (open_text(path)?, 0, None);

@@ -2,24 +2,26 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
+use crate::io::write::atomic::{Contents, cannot_write, write_together};
 use crate::io::write::split_parts;
-use crate::{Dataset, SYNTHETIC_MARKER, escape_cell, write_atomic};
+use crate::{Dataset, SYNTHETIC_MARKER, escape_cell};
 
 /// Writes a data set as `nodes.csv` and `edges.csv` in `folder`, with a `SYNTHETIC` file if it is generated.
 ///
-/// The format has no list of classes, so they are numbered anew when the folder is read.
+/// A new folder appears whole or not at all. The format has no list of classes, so they are numbered anew when the
+/// folder is read.
 pub fn write_csv_folder(dataset: &Dataset, folder: impl AsRef<Path>) -> io::Result<()> {
     dataset.check().map_err(io::Error::other)?;
-    let (folder, marker) = (folder.as_ref(), folder.as_ref().join(SYNTHETIC_MARKER));
+    let folder = folder.as_ref();
     // The mark comes first and goes last, so that an interruption cannot leave generated data without it.
-    if dataset.synthetic {
-        write_atomic(&marker, |file| writeln!(file, "This graph is generated, in whole or in part."))?;
-    }
-    // Nested, so that neither file is replaced before both are written.
-    write_atomic(folder.join("nodes.csv"), |file| {
-        write_nodes(dataset, &mut *file)?;
-        write_atomic(folder.join("edges.csv"), |file| write_edges(dataset, file))
-    })?;
+    let files: [(&str, Contents); 3] = [
+        (SYNTHETIC_MARKER, &|file| writeln!(file, "This graph is generated, in whole or in part.")),
+        ("edges.csv", &|file| write_edges(dataset, file)),
+        ("nodes.csv", &|file| write_nodes(dataset, file)),
+    ];
+    let needed = if dataset.synthetic { &files[..] } else { &files[1..] };
+    write_together(folder, needed).map_err(|error| cannot_write(folder, error))?;
+    let marker = folder.join(SYNTHETIC_MARKER);
     if !dataset.synthetic && marker.exists() { fs::remove_file(marker) } else { Ok(()) }
 }
 

@@ -2,6 +2,7 @@
 
 mod atomic;
 mod csv_folder;
+mod draft;
 mod npz;
 mod output;
 

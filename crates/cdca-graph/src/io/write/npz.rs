@@ -22,7 +22,7 @@ pub fn write_npz(dataset: &Dataset, path: impl AsRef<Path>) -> io::Result<()> {
     let (features, adjacency, nodes) = (dataset.graph.features(), dataset.graph.adjacency(), dataset.graph.nodes());
     ensure_fits(4 * features.stored_values() as u64, "packing the npz file").map_err(io::Error::other)?;
     // Packed in memory, because a zip writer that meets a full disk prints to stderr when it is dropped.
-    let mut npz = Npz(ZipWriter::new(Cursor::new(Vec::new())));
+    let mut npz = NpzWriter(ZipWriter::new(Cursor::new(Vec::new())));
     npz.numbers("cdca_format_version", &[], [NPZ_VERSION])?;
     npz.numbers("synthetic", &[], [dataset.synthetic])?;
     let rows = (0..nodes).flat_map(|node| features.to_matrix(&[node]).into_values());
@@ -42,9 +42,9 @@ pub fn write_npz(dataset: &Dataset, path: impl AsRef<Path>) -> io::Result<()> {
     write_atomic(path, |file| file.write_all(&packed))
 }
 
-struct Npz(ZipWriter<Cursor<Vec<u8>>>);
+struct NpzWriter(ZipWriter<Cursor<Vec<u8>>>);
 
-impl Npz {
+impl NpzWriter {
     fn numbers<T: AutoSerialize>(
         &mut self,
         key: &str,
