@@ -47,7 +47,7 @@ mod testing;
 #[cfg(test)]
 mod tests;
 
-pub use audit::{Audit, Carrier, EVIDENCE_NEEDED, Group, Reason, Suspect, audit};
+pub use audit::{Audit, AuditVerdict, Carrier, Doubt, FALSE_ALARM_LEVEL, Group, Oddity, Reason, Suspect, audit};
 pub use config::{DEFENSES, DefenseConfig, DefenseKind};
 pub use defended::{Defended, defend, defend_with};
 pub use footprint::{Footprints, footprints};

@@ -47,6 +47,8 @@ pub struct Mark {
     pub outlined: bool,
     /// What a pointer on it shows.
     pub tooltip: String,
+    /// What is written under it.
+    pub name: Option<String>,
 }
 
 /// A standalone SVG of `excerpt`, with a `legend` that says what each tone means. Text is escaped.
@@ -55,7 +57,7 @@ pub fn draw(title: &str, excerpt: &Excerpt<Mark>, legend: &[(Tone, &str)]) -> Re
     let nodes = excerpt.nodes.iter().zip(&places).enumerate().map(|(at, (mark, &(x, y)))| {
         let (radius, tooltip) = (if at == 0 { 14 } else { 9 }, mark.tooltip.as_str());
         let (square, colour) = (mark.tone == Tone::Foreign, mark.tone.colour());
-        context! { x, y, radius, tooltip, square, colour, outlined => mark.outlined }
+        context! { x, y, radius, tooltip, square, colour, outlined => mark.outlined, name => mark.name.as_deref() }
     });
     let edges = excerpt.edges.iter().filter_map(|&(a, b)| places.get(a).zip(places.get(b)));
     let edges = edges.map(|(&(x1, y1), &(x2, y2))| context! { x1, y1, x2, y2 });
@@ -111,7 +113,7 @@ mod tests {
 
     #[test]
     fn names_stay_text() {
-        let mark = Mark { tone: Tone::Calm, outlined: true, tooltip: "<script>".into() };
+        let mark = Mark { tone: Tone::Calm, outlined: true, tooltip: "<script>".into(), name: Some("<script>".into()) };
         let svg = draw("<script>", &Excerpt { nodes: vec![mark], edges: vec![] }, &[(Tone::Calm, "<script>")]).unwrap();
         assert!(svg.contains("&lt;script&gt;") && !svg.contains("<script"));
     }

@@ -1,115 +1,197 @@
-//! The audit, an extension of this project's: is this graph poisoned, towards which class, and where?
+//! The audit, an extension of this project's: is this graph poisoned, towards which classes, and where?
 //!
-//! A backdoor leaves a group of nodes with one label that something argues for louder than usual, and that the rest of
-//! the graph contradicts. In a clean graph the labels with the loudest support are the least contradicted.
+//! Each neighbour of a labelled node votes for a class (`votes`, `model`). A vote is disputed if the node looks like
+//! another class without that voter, and it wins if it matches the label. Ordinary voters lose most disputes, and
+//! triggers win them all. `evidence` tests for that at a stated level, with a separate test for rows that no real
+//! node has (`foreign`). `doubts` says when finding nothing shows nothing.
 
-mod reasons;
-mod scan;
-mod witness;
+mod classes;
+mod doubts;
+mod evidence;
+mod foreign;
+mod model;
+mod suspects;
+#[cfg(test)]
+mod tests;
+mod votes;
 
-use cdca_graph::{Dataset, GivenSplit, Labels, mask};
+use std::collections::HashSet;
+
+use cdca_graph::{Dataset, GivenSplit, mask};
 use cdca_models::{Context, ModelError, SettingError};
 
-use self::reasons::Clues;
-pub use self::reasons::Reason;
-pub use self::scan::{EVIDENCE_NEEDED, Group};
-pub use self::witness::Carrier;
-use self::witness::{Hearing, hear, rescaled};
-use crate::statistics::{quantile, robust_z};
+use self::classes::{MOST_CLASSES, TestedClasses};
+pub use self::doubts::Doubt;
+use self::doubts::LEAST_PREDICTABILITY;
+pub use self::evidence::{Carrier, FALSE_ALARM_LEVEL, Group};
+use self::foreign::ForeignRows;
+pub use self::foreign::Oddity;
+use self::suspects::SuspectSearch;
+pub use self::suspects::{Reason, Suspect};
+use self::votes::{Vote, Votes};
 
-/// With fewer labels, no group could gather enough evidence.
+/// With fewer labels there is nothing to calibrate on.
 const FEWEST_LABELS: usize = 30;
-/// The list of suspects is this long, or three times as long as the group.
-const SUSPECTS: usize = 100;
+
+/// What [`audit`] concludes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AuditVerdict {
+    /// No backdoor was found, and one of the usual size would have been.
+    Clean,
+    /// No backdoor was found, but there are [doubts](Audit::doubts).
+    Inconclusive,
+    /// There are [backdoors](Audit::backdoors).
+    Suspicious,
+}
+
+impl AuditVerdict {
+    /// Its name in tables and in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Clean => "clean",
+            Self::Inconclusive => "inconclusive",
+            Self::Suspicious => "suspicious",
+        }
+    }
+}
 
 /// What [`audit`] found.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Audit {
-    /// The group that looks most like the hosts of a backdoor, however weak its evidence.
+    /// One group for each likely target class, the one with the most evidence first.
+    pub backdoors: Vec<Group>,
+    /// Why the graph cannot be called clean, if it has no backdoor.
+    pub doubts: Vec<Doubt>,
+    /// The group with the most evidence, however little that is.
     pub strongest: Option<Group>,
-    /// The most suspect first. In a suspicious graph they are nodes of the target class, and in a clean one the
-    /// labels that lean most on one neighbour or on their own features.
+    /// The evidence from which a group is a backdoor, at the [`FALSE_ALARM_LEVEL`].
+    pub evidence_needed: f64,
+    /// How well a node's neighbours predict its label, as Cohen's κ: 0 is chance and 1 is always right.
+    pub predictability: f64,
+    /// The nodes whose rows are [unlike the graph's own](Oddity), in rising order.
+    pub foreign_rows: Vec<usize>,
+    /// The most suspect first. In a suspicious graph they are nodes of the target classes. In any other they are the
+    /// labels that rest on one neighbour, or lie beside a foreign row.
     pub suspects: Vec<Suspect>,
 }
 
-/// A labelled node that may host a trigger.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Suspect {
-    /// The node.
-    pub node: usize,
-    /// The loudness of its carrier in robust standard deviations, plus 1 if its label is contradicted without it.
-    pub score: f32,
-    /// Whether it is taken for a host, so that [`Audit::cleaned`] disarms it.
-    pub flagged: bool,
-    /// The nodes that would be its trigger: a hanging piece or one neighbour, that neighbour first, or none.
-    pub trigger: Vec<usize>,
-    /// What speaks against it.
-    pub reasons: Vec<Reason>,
+/// Audits the labels of a data set. Give it the features as they were read, since scaling can hide a foreign row.
+///
+/// It draws nothing at random, so the context's seed has no effect.
+pub fn audit(dataset: &Dataset, context: &Context) -> Result<Audit, ModelError> {
+    check(dataset)?;
+    let foreign = ForeignRows::of(dataset.graph.features());
+    let tested = TestedClasses::of(dataset);
+    let classes = tested.originals.len();
+    let votes = match classes {
+        0 => Votes::default(),
+        _ => Votes::collect(&dataset.graph, &tested.labels, classes, &foreign, context)?,
+    };
+    let mut groups = evidence::groups(&votes, classes, &foreign);
+    for group in &mut groups {
+        group.class = tested.originals[group.class];
+    }
+
+    let evidence_needed = evidence::evidence_needed(classes, FALSE_ALARM_LEVEL);
+    let predictability = votes.predictability(classes);
+    let backdoors = backdoors(&groups, evidence_needed, predictability);
+    let doubts = [
+        doubts::some_evidence(&groups, classes),
+        doubts::foreign_rows(dataset, &foreign),
+        tested.doubt,
+        doubts::unpredictable_labels(predictability).filter(|_| classes > 0),
+        doubts::low_power(&groups, evidence_needed, dataset.graph.nodes()),
+    ];
+    let doubts = if backdoors.is_empty() { doubts.into_iter().flatten().collect() } else { Vec::new() };
+
+    let search = SuspectSearch { dataset, foreign: &foreign, classes: &tested.originals, backdoors: &backdoors };
+    Ok(Audit {
+        suspects: search.ranked(&votes),
+        foreign_rows: foreign.nodes().collect(),
+        strongest: groups.into_iter().next(),
+        backdoors,
+        doubts,
+        evidence_needed,
+        predictability,
+    })
 }
 
-/// Audits the labels of a data set, whose features should be normalised as they will be for training.
-pub fn audit(dataset: &Dataset, context: &Context) -> Result<Audit, ModelError> {
+fn check(dataset: &Dataset) -> Result<(), ModelError> {
     dataset.check()?;
-    let labels: Labels = dataset.labels.iter().enumerate().filter_map(|(node, &label)| Some((node, label?))).collect();
-    let linked = labels.nodes.iter().filter(|&&node| dataset.graph.adjacency().degree(node) > 0).count();
-    let (what, rule) = ("the number of labelled nodes with an edge", format!("at least {FEWEST_LABELS} for an audit"));
-    SettingError::check(linked >= FEWEST_LABELS, what, &rule, linked)?;
+    let graph = &dataset.graph;
+    let is_linked_label = |&node: &usize| dataset.labels[node].is_some() && graph.adjacency().degree(node) > 0;
+    let linked = (0..graph.nodes()).filter(is_linked_label).count();
+    let rule = format!("at least {FEWEST_LABELS} for an audit");
+    SettingError::check(linked >= FEWEST_LABELS, "the number of labelled nodes with an edge", &rule, linked)?;
+
     let classes = dataset.class_sizes().into_iter().filter(|&size| size > 0).count();
     SettingError::check(classes > 1, "the number of classes", "at least 2 for an audit", classes)?;
 
-    // At a usual norm of 1, one short recipe trains on any features.
-    let mut norms = Vec::from_iter(dataset.graph.features().rows().map(|row| row.norm()).filter(|&norm| norm > 0.0));
-    SettingError::check(!norms.is_empty(), "the number of nodes with features", "at least 1 for an audit", 0)?;
-    let usual_norm = quantile(&mut norms, 0.5);
-    let graph = rescaled(&dataset.graph, |_| usual_norm.recip())?;
-
-    let (hearings, network) = hear(&graph, &labels, dataset.class_names.len(), context)?;
-    let strongest = scan::strongest(&hearings, dataset.class_names.len());
-    let (hosts, clues) = (strongest.as_ref().filter(|group| group.is_convincing()), Clues::new(&network, &graph)?);
-    let suspects = ranked(&hearings, hosts).into_iter().map(|(score, hearing, carrier)| {
-        let (trigger, reasons) = clues.about(hearing, carrier);
-        let flagged = hosts.is_some_and(|hosts| hosts.nodes.contains(&hearing.node) || hearing.hinges_on(carrier));
-        Suspect { node: hearing.node, score, flagged, trigger, reasons }
-    });
-    Ok(Audit { suspects: suspects.collect(), strongest })
+    let has_features = graph.features().rows().flat_map(|row| row.entries()).next().is_some();
+    Ok(SettingError::check(has_features, "the number of nodes with features", "at least 1 for an audit", 0)?)
 }
 
-/// The suspects with their scores and carriers, the highest score first.
-fn ranked<'a>(hearings: &'a [Hearing], hosts: Option<&Group>) -> Vec<(f32, &'a Hearing, Carrier)> {
-    let mut ranked = Vec::new();
-    for carrier in Carrier::ALL {
-        let loudness = Vec::from_iter(hearings.iter().map(|hearing| hearing.of(carrier).loudness));
-        for (hearing, z) in hearings.iter().zip(robust_z(&loudness, 0.01)) {
-            let fits = |hosts: &Group| (hosts.class, hosts.carrier) == (hearing.label, carrier);
-            if hosts.map_or(hearing.hinges_on(carrier), fits) {
-                ranked.push((z + f32::from(hearing.conflicts_without(carrier)), hearing, carrier));
-            }
-        }
-    }
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut listed = std::collections::HashSet::new();
-    ranked.retain(|(_, hearing, _)| listed.insert(hearing.node));
-    ranked.truncate(hosts.map_or(0, |hosts| 3 * hosts.nodes.len()).max(SUSPECTS));
-    ranked
+/// The strongest convincing group of each class. `groups` are sorted by falling evidence.
+fn backdoors(groups: &[Group], evidence_needed: f64, predictability: f64) -> Vec<Group> {
+    // Where labels do not follow their surroundings, as in a parse tree, one ordinary neighbour may well decide a label.
+    let is_valid = |group: &Group| group.carrier != Carrier::Neighbour || predictability >= LEAST_PREDICTABILITY;
+    let convincing = groups.iter().filter(|group| group.evidence >= evidence_needed && is_valid(group));
+    let mut classes = HashSet::new();
+    convincing.filter(|group| classes.insert(group.class)).cloned().collect()
 }
 
 impl Audit {
-    /// The likely hosts and their target class if the graph is suspicious, and `None` if it is clean.
-    pub fn backdoor(&self) -> Option<&Group> {
-        self.strongest.as_ref().filter(|group| group.is_convincing())
+    /// About the most bytes that [`audit`] needs beside the data set.
+    pub fn memory_needed(dataset: &Dataset) -> u64 {
+        let graph = &dataset.graph;
+        // Three copies of the features and of the edges, with a column and a value for each entry.
+        let copies = 24 * (graph.features().stored_values() + graph.adjacency().messages());
+        let scores = 32 * (graph.nodes() + graph.features().width()) * dataset.class_names.len().min(MOST_CLASSES);
+        let votes = 2 * size_of::<Vote>() * (graph.adjacency().messages() + graph.nodes());
+        (copies + scores + votes) as u64
     }
 
-    /// The audited data set without the labels of the flagged nodes, and without the edges to their triggers.
-    pub fn cleaned(&self, dataset: &Dataset) -> Dataset {
-        let (mut labels, mut cut) = (dataset.labels.clone(), vec![None; dataset.graph.nodes()]);
-        let flagged = self.suspects.iter().filter(|suspect| suspect.flagged);
-        for suspect in flagged.clone() {
-            (labels[suspect.node], cut[suspect.node]) = (None, Some(&suspect.trigger));
+    /// The conclusion.
+    pub fn verdict(&self) -> AuditVerdict {
+        if !self.backdoors.is_empty() {
+            AuditVerdict::Suspicious
+        } else if !self.doubts.is_empty() {
+            AuditVerdict::Inconclusive
+        } else {
+            AuditVerdict::Clean
         }
-        let is_cut = |host: usize, other| cut[host].is_some_and(|trigger| trigger.contains(&other));
-        let graph = dataset.graph.retain(|to, from| !is_cut(to, from) && !is_cut(from, to));
+    }
 
-        let is_flagged = mask(graph.nodes(), &Vec::from_iter(flagged.map(|suspect| suspect.node)));
+    /// The backdoor with the most evidence, if the graph is suspicious.
+    pub fn backdoor(&self) -> Option<&Group> {
+        self.backdoors.first()
+    }
+
+    /// The suspects that are taken for hosts. Only a suspicious graph has any.
+    pub fn flagged(&self) -> impl Iterator<Item = &Suspect> {
+        self.suspects.iter().filter(|suspect| suspect.flagged)
+    }
+
+    /// The audited data set without the labels of the flagged nodes, and without the edges to their triggers. A foreign
+    /// row at or beside a flagged node loses all its edges. Unless the graph is suspicious, nothing changes.
+    pub fn cleaned(&self, dataset: &Dataset) -> Dataset {
+        let nodes = dataset.graph.nodes();
+        let is_foreign = mask(nodes, &self.foreign_rows);
+        let mut labels = dataset.labels.clone();
+        let mut is_flagged = vec![false; nodes];
+        let mut is_cut_off = vec![false; nodes];
+        let mut cut = HashSet::new();
+        for suspect in self.flagged() {
+            let host = suspect.node;
+            labels[host] = None;
+            is_flagged[host] = true;
+            cut.extend(suspect.trigger.iter().flat_map(|&node| [(host, node), (node, host)]));
+            for node in dataset.graph.adjacency().neighbours(host).chain([host]) {
+                is_cut_off[node] = is_foreign[node];
+            }
+        }
+        let graph = dataset.graph.retain(|to, from| !is_cut_off[to] && !is_cut_off[from] && !cut.contains(&(to, from)));
+
         let kept = |part: &[usize]| part.iter().copied().filter(|&node| !is_flagged[node]).collect();
         let split = dataset.split.as_ref().map(|GivenSplit { train, validation, test }| GivenSplit {
             train: kept(train),

@@ -35,7 +35,7 @@ pub fn neighbourhoods(id: &str, results: &Results, facts: &[&str]) -> Result<Blo
 
 fn mark(node: Option<&Neighbour>, target_class: &str) -> Mark {
     let Some(Neighbour { name, is_target, class, before, after }) = node else {
-        return Mark { tone: Tone::Foreign, outlined: false, tooltip: "trigger node".into() };
+        return Mark { tone: Tone::Foreign, outlined: false, tooltip: "trigger node".into(), name: None };
     };
     let tone = match after {
         _ if after == before => Tone::Calm,
@@ -44,5 +44,5 @@ fn mark(node: Option<&Neighbour>, target_class: &str) -> Mark {
     };
     let class = class.as_deref().unwrap_or("unknown");
     let tooltip = format!("node {name}, class {class}: predicted {before} without triggers and {after} with them");
-    Mark { tone, outlined: *is_target, tooltip }
+    Mark { tone, outlined: *is_target, tooltip, name: None }
 }

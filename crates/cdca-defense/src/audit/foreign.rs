@@ -1,0 +1,154 @@
+//! Foreign rows: feature rows that the graph's own nodes do not have. No label is read.
+
+use cdca_graph::{Features, Norm, Row};
+
+/// The share of the rows that shows what is ordinary. Triggers are expected among the rest.
+const ORDINARY_SHARE: f64 = 0.8;
+/// A row is an outlier if a gap of this factor, with no row in it, parts it from the ordinary ones.
+const GAP: f32 = 3.0;
+/// In a table, a few columns may well have other signs or units than the rest. So only wider rows get rules on values.
+const FEWEST_COLUMNS: usize = 100;
+/// One or two odd values are an ordinary slip.
+const FEWEST_ODD_VALUES: f32 = 3.0;
+/// A length this close to 1 is 1, after rounding in a file.
+const ROUNDING: f32 = 0.02;
+/// A length this far from 1 is not.
+const BEYOND_ROUNDING: f32 = 0.1;
+
+/// What makes a feature row foreign.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Oddity {
+    /// It has negative values, and ordinary rows have none.
+    Negative,
+    /// It has fractions, and ordinary rows have whole numbers.
+    Fractional,
+    /// Ordinary rows are scaled to a length of 1, and it is not.
+    Unscaled,
+    /// Its norm is far above that of any ordinary row.
+    Large,
+    /// It has far more non-zeros than any ordinary row.
+    Dense,
+}
+
+impl Oddity {
+    /// Whether the row breaks a rule. Otherwise it is only an outlier, as a real anomaly may be.
+    pub fn is_impossible(self) -> bool {
+        !matches!(self, Self::Large | Self::Dense)
+    }
+}
+
+/// For each node, what is odd about its row, if anything.
+pub(super) struct ForeignRows(Vec<Option<Oddity>>);
+
+impl ForeignRows {
+    pub fn of(features: &Features) -> Self {
+        // A row of zeros stands for missing features, and keeps every rule.
+        let nodes = Vec::from_iter((0..features.nodes()).filter(|&node| features.row(node).entries().next().is_some()));
+        let measure =
+            |of_row: &dyn Fn(Row) -> f32| Vec::from_iter(nodes.iter().map(|&node| of_row(features.row(node))));
+
+        let mut found = Vec::new();
+        if features.width() >= FEWEST_COLUMNS {
+            let negatives = measure(&|row| count(row, |value| value < 0.0));
+            found.push((Oddity::Negative, rule_breakers(&negatives, 0.0, FEWEST_ODD_VALUES)));
+            let fractions = measure(&|row| count(row, |value| value.fract() != 0.0));
+            found.push((Oddity::Fractional, rule_breakers(&fractions, 0.0, FEWEST_ODD_VALUES)));
+        }
+        for norm in [Norm::L1, Norm::L2] {
+            let distances = measure(&|row| (norm.of(row) - 1.0).abs());
+            found.push((Oddity::Unscaled, rule_breakers(&distances, ROUNDING, BEYOND_ROUNDING)));
+        }
+        found.push((Oddity::Large, beyond_a_gap(&measure(&|row| Norm::L2.of(row)))));
+        found.push((Oddity::Dense, beyond_a_gap(&measure(&|row| count(row, |value| value != 0.0)))));
+
+        let mut oddities = vec![None; features.nodes()];
+        for (oddity, positions) in found {
+            for position in positions {
+                oddities[nodes[position]].get_or_insert(oddity);
+            }
+        }
+        Self(oddities)
+    }
+
+    pub fn oddity(&self, node: usize) -> Option<Oddity> {
+        self.0[node]
+    }
+
+    pub fn contains(&self, node: usize) -> bool {
+        self.0[node].is_some()
+    }
+
+    pub fn is_impossible(&self, node: usize) -> bool {
+        self.0[node].is_some_and(Oddity::is_impossible)
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = usize> + '_ {
+        (0..self.0.len()).filter(|&node| self.contains(node))
+    }
+}
+
+fn count(row: Row, is_counted: impl Fn(f32) -> bool) -> f32 {
+    row.values().iter().filter(|&&value| is_counted(value)).count() as f32
+}
+
+/// The positions of the `deviations` that reach `broken_from`, if the ordinary ones stay within `kept_up_to`.
+fn rule_breakers(deviations: &[f32], kept_up_to: f32, broken_from: f32) -> Vec<usize> {
+    let keepers = deviations.iter().filter(|&&deviation| deviation <= kept_up_to).count();
+    let is_a_rule = keepers as f64 >= ORDINARY_SHARE * deviations.len() as f64;
+    if is_a_rule { positions_from(deviations, broken_from) } else { Vec::new() }
+}
+
+/// The positions of the `values` above the first gap among the largest ones.
+fn beyond_a_gap(values: &[f32]) -> Vec<usize> {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f32::total_cmp);
+    let largest = &sorted[(ORDINARY_SHARE * sorted.len() as f64) as usize..];
+    let gap = largest.windows(2).find(|pair| pair[1] >= GAP * pair[0]);
+    gap.map_or(Vec::new(), |pair| positions_from(values, pair[1]))
+}
+
+fn positions_from(values: &[f32], least: f32) -> Vec<usize> {
+    (0..values.len()).filter(|&position| values[position] >= least).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use cdca_graph::Matrix;
+
+    use super::*;
+
+    /// The oddity of a last row among 50 bags of five words each, whose values are `word`.
+    fn oddity(word: f32, last_row: impl Fn(usize) -> f32) -> Option<Oddity> {
+        let bag = |row: usize, column: usize| if (row + column).is_multiple_of(20) { word } else { 0.0 };
+        let rows = Matrix::from_fn(51, 100, |row, column| if row < 50 { bag(row, column) } else { last_row(column) });
+        let foreign = ForeignRows::of(&rows.into());
+        assert!(foreign.nodes().all(|node| node == 50));
+        foreign.oddity(50)
+    }
+
+    fn first(count: usize, value: f32) -> impl Fn(usize) -> f32 {
+        move |column| if column < count { value } else { 0.0 }
+    }
+
+    #[test]
+    fn each_oddity_is_named() {
+        assert_eq!(oddity(1.0, first(5, -1.0)), Some(Oddity::Negative));
+        assert_eq!(oddity(1.0, first(5, 0.9)), Some(Oddity::Fractional));
+        assert_eq!(oddity(0.2, first(5, 0.3)), Some(Oddity::Unscaled));
+        assert_eq!(oddity(1.0, first(5, 4.0)), Some(Oddity::Large));
+        assert_eq!(oddity(0.2, first(100, 0.01)), Some(Oddity::Dense));
+    }
+
+    #[test]
+    fn missing_features_rounding_and_one_odd_value_are_ordinary() {
+        assert_eq!(oddity(0.2, first(0, 0.0)), None);
+        assert_eq!(oddity(0.2, first(3, 0.32)), None);
+        assert_eq!(oddity(1.0, first(1, -0.5)), None);
+    }
+
+    #[test]
+    fn a_long_tail_of_amounts_has_no_foreign_row() {
+        let amounts = Matrix::from_fn(200, 3, |row, _| 1.1f32.powi(row as i32));
+        assert_eq!(ForeignRows::of(&amounts.into()).nodes().count(), 0);
+    }
+}
