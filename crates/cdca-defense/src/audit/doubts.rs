@@ -6,7 +6,7 @@ use super::evidence::{Carrier, Group, evidence_needed, evidence_of_a_win};
 use super::foreign::ForeignRows;
 
 /// Below this [predictability](super::Audit::predictability), it is normal for a label to differ from its surroundings.
-pub(super) const LEAST_PREDICTABILITY: f64 = 0.35;
+const LEAST_PREDICTABILITY: f64 = 0.35;
 /// Evidence that a clean graph reaches with at most this chance is worth a doubt.
 const DOUBT_LEVEL: f64 = 0.1;
 /// Fewer foreign rows are stray errors.
@@ -19,7 +19,7 @@ const USUAL_HOSTS: usize = 40;
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[allow(missing_docs)]
 pub enum Doubt {
-    /// Some voters for `class` stand out, but not enough to call them triggers.
+    /// Some voters for `class` stand out, but too little, or in a way that may be natural.
     SomeEvidence { class: usize },
     /// This many [foreign rows](super::Oddity) lie within two hops of a label.
     ForeignRows { rows: usize },
@@ -29,6 +29,20 @@ pub enum Doubt {
     LowPower { needed: usize, usual: usize },
     /// This many labels were not tested, as their classes are too small or too many.
     UntestedLabels { labels: usize },
+}
+
+/// Whether the graph itself shows that such a group needs no attacker. Then its evidence only raises a doubt.
+pub(super) fn may_be_natural(group: &Group, dataset: &Dataset, foreign: &ForeignRows, predictability: f64) -> bool {
+    match group.carrier {
+        // Where labels do not follow their surroundings, as in a parse tree, one neighbour may well decide a label.
+        Carrier::Neighbour => predictability < LEAST_PREDICTABILITY,
+        // If outliers are members of the class themselves, as the largest frauds are, so may their neighbours be.
+        Carrier::ForeignNeighbour => {
+            let outliers = foreign.nodes().filter(|&node| !foreign.is_impossible(node));
+            outliers.filter(|&node| dataset.labels[node] == Some(group.class)).count() >= FEWEST_FOREIGN_ROWS
+        }
+        Carrier::Features => false,
+    }
 }
 
 pub(super) fn some_evidence(groups: &[Group], classes: usize) -> Option<Doubt> {
@@ -49,9 +63,15 @@ pub(super) fn unpredictable_labels(predictability: f64) -> Option<Doubt> {
 }
 
 /// Counts the hosts that it takes to find triggers of ordinary rows, in the class where that is hardest.
-pub(super) fn low_power(groups: &[Group], evidence_needed: f64, nodes: usize) -> Option<Doubt> {
-    let chances = groups.iter().filter(|group| group.carrier == Carrier::Neighbour).map(|group| group.ordinary_chance);
-    let needed = (evidence_needed / evidence_of_a_win(chances.reduce(f64::max)?)).ceil() as usize;
-    let usual = ((USUAL_HOST_SHARE * nodes as f64) as usize).min(USUAL_HOSTS);
+pub(super) fn low_power(groups: &[Group], evidence_needed: f64, dataset: &Dataset) -> Option<Doubt> {
+    let sizes = dataset.class_sizes();
+    let labels = sizes.iter().sum::<usize>() as f64;
+    let hosts_needed = |group: &Group| {
+        // A host that belongs to the target class anyway has no dispute to win.
+        let share_of_other_classes = 1.0 - sizes[group.class] as f64 / labels;
+        (evidence_needed / evidence_of_a_win(group.ordinary_chance) / share_of_other_classes).ceil() as usize
+    };
+    let needed = groups.iter().filter(|group| group.carrier == Carrier::Neighbour).map(hosts_needed).max()?;
+    let usual = ((USUAL_HOST_SHARE * dataset.graph.nodes() as f64) as usize).min(USUAL_HOSTS);
     (needed > usual).then_some(Doubt::LowPower { needed, usual })
 }

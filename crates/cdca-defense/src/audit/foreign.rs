@@ -2,10 +2,17 @@
 
 use cdca_graph::{Features, Norm, Row};
 
+use super::model::is_sparse;
+use crate::statistics::quantile;
+
 /// The share of the rows that shows what is ordinary. Triggers are expected among the rest.
 const ORDINARY_SHARE: f64 = 0.8;
 /// A row is an outlier if a gap of this factor, with no row in it, parts it from the ordinary ones.
 const GAP: f32 = 3.0;
+/// Or if it lies this many times as far above them as they reach above the median: six standard deviations of the
+/// logarithm. It must also be [`LEAST_TAIL_FACTOR`] times as large as any of them.
+const TAIL_STEPS: i32 = 6;
+const LEAST_TAIL_FACTOR: f32 = 2.0;
 /// In a table, a few columns may well have other signs or units than the rest. So only wider rows get rules on values.
 const FEWEST_COLUMNS: usize = 100;
 /// One or two odd values are an ordinary slip.
@@ -41,14 +48,15 @@ impl Oddity {
 pub(super) struct ForeignRows(Vec<Option<Oddity>>);
 
 impl ForeignRows {
-    pub fn of(features: &Features) -> Self {
+    /// Rules are read off the `raw` features. Sizes are compared on the `scaled` ones, where no column drowns the rest.
+    pub fn of(raw: &Features, scaled: &Features) -> Self {
         // A row of zeros stands for missing features, and keeps every rule.
-        let nodes = Vec::from_iter((0..features.nodes()).filter(|&node| features.row(node).entries().next().is_some()));
-        let measure =
-            |of_row: &dyn Fn(Row) -> f32| Vec::from_iter(nodes.iter().map(|&node| of_row(features.row(node))));
+        let nodes = Vec::from_iter((0..raw.nodes()).filter(|&node| raw.row(node).entries().next().is_some()));
+        let measure = |of_row: &dyn Fn(Row) -> f32| Vec::from_iter(nodes.iter().map(|&node| of_row(raw.row(node))));
+        let is_wide = raw.width() >= FEWEST_COLUMNS;
 
         let mut found = Vec::new();
-        if features.width() >= FEWEST_COLUMNS {
+        if is_wide {
             let negatives = measure(&|row| count(row, |value| value < 0.0));
             found.push((Oddity::Negative, rule_breakers(&negatives, 0.0, FEWEST_ODD_VALUES)));
             let fractions = measure(&|row| count(row, |value| value.fract() != 0.0));
@@ -58,10 +66,13 @@ impl ForeignRows {
             let distances = measure(&|row| (norm.of(row) - 1.0).abs());
             found.push((Oddity::Unscaled, rule_breakers(&distances, ROUNDING, BEYOND_ROUNDING)));
         }
-        found.push((Oddity::Large, beyond_a_gap(&measure(&|row| Norm::L2.of(row)))));
+        let norms = Vec::from_iter(nodes.iter().map(|&node| Norm::L2.of(scaled.row(node))));
+        // Texts differ in length without bound, so in a bag of words only a gap shows anything.
+        let is_bag_of_words = is_wide && is_sparse(raw);
+        found.push((Oddity::Large, if is_bag_of_words { beyond_a_gap(&norms) } else { beyond_the_tail(&norms) }));
         found.push((Oddity::Dense, beyond_a_gap(&measure(&|row| count(row, |value| value != 0.0)))));
 
-        let mut oddities = vec![None; features.nodes()];
+        let mut oddities = vec![None; raw.nodes()];
         for (oddity, positions) in found {
             for position in positions {
                 oddities[nodes[position]].get_or_insert(oddity);
@@ -107,6 +118,15 @@ fn beyond_a_gap(values: &[f32]) -> Vec<usize> {
     gap.map_or(Vec::new(), |pair| positions_from(values, pair[1]))
 }
 
+/// The positions of the `values` that lie far above what the ordinary ones, taken as log-normal, could reach.
+fn beyond_the_tail(values: &[f32]) -> Vec<usize> {
+    let mut reordered = values.to_vec();
+    let median = quantile(&mut reordered, 0.5);
+    let largest_ordinary = quantile(&mut reordered, ORDINARY_SHARE as f32);
+    let factor = (largest_ordinary / median).powi(TAIL_STEPS).max(LEAST_TAIL_FACTOR);
+    if median > 0.0 { positions_from(values, factor * largest_ordinary) } else { Vec::new() }
+}
+
 fn positions_from(values: &[f32], least: f32) -> Vec<usize> {
     (0..values.len()).filter(|&position| values[position] >= least).collect()
 }
@@ -117,11 +137,16 @@ mod tests {
 
     use super::*;
 
+    fn foreign_rows(rows: Matrix) -> ForeignRows {
+        let features = rows.into();
+        ForeignRows::of(&features, &features)
+    }
+
     /// The oddity of a last row among 50 bags of five words each, whose values are `word`.
     fn oddity(word: f32, last_row: impl Fn(usize) -> f32) -> Option<Oddity> {
         let bag = |row: usize, column: usize| if (row + column).is_multiple_of(20) { word } else { 0.0 };
         let rows = Matrix::from_fn(51, 100, |row, column| if row < 50 { bag(row, column) } else { last_row(column) });
-        let foreign = ForeignRows::of(&rows.into());
+        let foreign = foreign_rows(rows);
         assert!(foreign.nodes().all(|node| node == 50));
         foreign.oddity(50)
     }
@@ -149,6 +174,13 @@ mod tests {
     #[test]
     fn a_long_tail_of_amounts_has_no_foreign_row() {
         let amounts = Matrix::from_fn(200, 3, |row, _| 1.1f32.powi(row as i32));
-        assert_eq!(ForeignRows::of(&amounts.into()).nodes().count(), 0);
+        assert_eq!(foreign_rows(amounts).nodes().count(), 0);
+    }
+
+    #[test]
+    fn huge_rows_of_all_sizes_are_foreign_in_a_table() {
+        let size = |row: usize| if row < 190 { 1.0 + row as f32 / 190.0 } else { 1.5f32.powi(row as i32 - 188) };
+        let foreign = foreign_rows(Matrix::from_fn(200, 3, |row, _| size(row)));
+        assert_eq!(Vec::from_iter(foreign.nodes()), Vec::from_iter(193..200));
     }
 }

@@ -17,12 +17,11 @@ mod votes;
 
 use std::collections::HashSet;
 
-use cdca_graph::{Dataset, GivenSplit, mask};
+use cdca_graph::{Dataset, GivenSplit, Scaling, mask};
 use cdca_models::{Context, ModelError, SettingError};
 
 use self::classes::{MOST_CLASSES, TestedClasses};
 pub use self::doubts::Doubt;
-use self::doubts::LEAST_PREDICTABILITY;
 pub use self::evidence::{Carrier, FALSE_ALARM_LEVEL, Group};
 use self::foreign::ForeignRows;
 pub use self::foreign::Oddity;
@@ -36,7 +35,7 @@ const FEWEST_LABELS: usize = 30;
 /// What [`audit`] concludes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum AuditVerdict {
-    /// No backdoor was found, and one of the usual size would have been.
+    /// No backdoor was found, and the tests had the power to find one of the usual size.
     Clean,
     /// No backdoor was found, but there are [doubts](Audit::doubts).
     Inconclusive,
@@ -80,12 +79,13 @@ pub struct Audit {
 /// It draws nothing at random, so the context's seed has no effect.
 pub fn audit(dataset: &Dataset, context: &Context) -> Result<Audit, ModelError> {
     check(dataset)?;
-    let foreign = ForeignRows::of(dataset.graph.features());
+    let scaled = dataset.graph.scaled(Scaling::suited_to(dataset.graph.features()));
+    let foreign = ForeignRows::of(dataset.graph.features(), scaled.features());
     let tested = TestedClasses::of(dataset);
     let classes = tested.originals.len();
     let votes = match classes {
         0 => Votes::default(),
-        _ => Votes::collect(&dataset.graph, &tested.labels, classes, &foreign, context)?,
+        _ => Votes::collect(&scaled, &tested.labels, classes, &foreign, context)?,
     };
     let mut groups = evidence::groups(&votes, classes, &foreign);
     for group in &mut groups {
@@ -94,13 +94,19 @@ pub fn audit(dataset: &Dataset, context: &Context) -> Result<Audit, ModelError> 
 
     let evidence_needed = evidence::evidence_needed(classes, FALSE_ALARM_LEVEL);
     let predictability = votes.predictability(classes);
-    let backdoors = backdoors(&groups, evidence_needed, predictability);
+    let mut backdoors: Vec<Group> = Vec::new();
+    for group in groups.iter().take_while(|group| group.evidence >= evidence_needed) {
+        let is_new_class = backdoors.iter().all(|stronger| stronger.class != group.class);
+        if is_new_class && !doubts::may_be_natural(group, dataset, &foreign, predictability) {
+            backdoors.push(group.clone());
+        }
+    }
     let doubts = [
         doubts::some_evidence(&groups, classes),
         doubts::foreign_rows(dataset, &foreign),
         tested.doubt,
         doubts::unpredictable_labels(predictability).filter(|_| classes > 0),
-        doubts::low_power(&groups, evidence_needed, dataset.graph.nodes()),
+        doubts::low_power(&groups, evidence_needed, dataset),
     ];
     let doubts = if backdoors.is_empty() { doubts.into_iter().flatten().collect() } else { Vec::new() };
 
@@ -129,15 +135,6 @@ fn check(dataset: &Dataset) -> Result<(), ModelError> {
 
     let has_features = graph.features().rows().flat_map(|row| row.entries()).next().is_some();
     Ok(SettingError::check(has_features, "the number of nodes with features", "at least 1 for an audit", 0)?)
-}
-
-/// The strongest convincing group of each class. `groups` are sorted by falling evidence.
-fn backdoors(groups: &[Group], evidence_needed: f64, predictability: f64) -> Vec<Group> {
-    // Where labels do not follow their surroundings, as in a parse tree, one ordinary neighbour may well decide a label.
-    let is_valid = |group: &Group| group.carrier != Carrier::Neighbour || predictability >= LEAST_PREDICTABILITY;
-    let convincing = groups.iter().filter(|group| group.evidence >= evidence_needed && is_valid(group));
-    let mut classes = HashSet::new();
-    convincing.filter(|group| classes.insert(group.class)).cloned().collect()
 }
 
 impl Audit {

@@ -4,7 +4,7 @@
 //! exactly. It is fitted by least squares, which needs no learning rate and draws nothing at random.
 
 use burn::tensor::{Device, Tensor};
-use cdca_graph::{Adjacency, Csr, Features, Graph, Labels, Matrix, Norm, Row, Scaling};
+use cdca_graph::{Adjacency, Csr, Features, Graph, Labels, Matrix, Norm, Row};
 use cdca_models::ops::{Transposed, download, product, product_with, sparse_product, upload};
 use cdca_models::{ModelError, Sparse};
 
@@ -36,10 +36,9 @@ pub(super) struct RowScores {
 
 impl<'a> LinearModel<'a> {
     pub fn new(graph: &'a Graph, device: &Device) -> Self {
-        let features = graph.features().scaled(Scaling::suited_to(graph.features()));
         Self {
             adjacency: graph.adjacency(),
-            features: FeatureMatrix::evened_out(&features, device),
+            features: FeatureMatrix::evened_out(graph.features(), device),
             averaging: averaging(graph.adjacency(), 0..graph.nodes()),
             device: device.clone(),
         }
@@ -106,7 +105,7 @@ impl FeatureMatrix {
         let column_factors = column_factors(features, &row_factors);
         let evened = |node: usize, column: usize, value: f32| value * row_factors[node] * column_factors[column];
 
-        if 2 * features.stored_values() < features.nodes() * features.width() {
+        if is_sparse(features) {
             let mut matrix = Csr::with_capacity(features.width(), features.stored_values());
             for (node, row) in features.rows().enumerate() {
                 matrix.push_row(row.entries().map(|(column, value)| (column, evened(node, column, value))));
@@ -134,6 +133,11 @@ impl FeatureMatrix {
             Self::Sparse(matrix) => sparse_product(matrix.transposed(), right),
         }
     }
+}
+
+/// Whether most values are zeros that are not stored.
+pub(super) fn is_sparse(features: &Features) -> bool {
+    2 * features.stored_values() < features.nodes() * features.width()
 }
 
 /// Brings the median row to a norm of 1, and the long ones down to [`LARGEST_NORM`].

@@ -212,8 +212,29 @@ fn clean_tables_with_an_unscaled_column_are_never_suspicious() {
 }
 
 #[test]
+fn a_class_with_huge_rows_of_its_own_is_not_suspicious() {
+    let mut dataset = table(3000, 0.97, 0);
+    let huge = Vec::from_iter((0..3000).step_by(2).filter(|&node| dataset.labels[node] == Some(1)));
+    let rows = Matrix::from_fn(huge.len(), 5, |row, _| 50.0 + row as f32);
+    let small = Matrix::from_fn(3000, 5, |node, column| ((node * 7 + column * node / 3) % 11) as f32 / 5.0 - 1.0);
+    let graph = Graph::new(dataset.graph.adjacency().clone(), small.into()).unwrap();
+    dataset.graph = graph.with(&Overlay::rewrite(huge, rows)).unwrap();
+    let found = audited(&partly_labelled(dataset));
+    assert!(found.strongest.as_ref().unwrap().evidence > found.evidence_needed);
+    assert_eq!((found.verdict(), found.doubts[0]), (AuditVerdict::Inconclusive, Doubt::SomeEvidence { class: 1 }));
+}
+
+#[test]
 fn a_small_graph_is_inconclusive() {
-    assert_eq!(audited(&table(300, 0.9, 0)).doubts, [Doubt::LowPower { needed: 14, usual: 4 }]);
+    let small = Citation { nodes: 400, ..Citation::default() }.generate(Seed(0));
+    // ln(15,000) / ln(1.9) wins, at four hosts in five.
+    assert_eq!(audited(&small).doubts, [Doubt::LowPower { needed: 19, usual: 6 }]);
+}
+
+#[test]
+fn a_graph_that_is_mostly_of_one_class_is_inconclusive() {
+    let doubts = audited(&table(3000, 0.9, 0)).doubts;
+    assert!(doubts.iter().any(|doubt| matches!(doubt, Doubt::LowPower { usual: 40, .. })), "{doubts:?}");
 }
 
 #[test]

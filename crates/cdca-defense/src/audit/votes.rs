@@ -206,7 +206,9 @@ mod tests {
         let device = context().device;
         let model = LinearModel::new(&graph, &device);
         let fit = model.fit(&(0..30).map(|node| (node, node % 3)).collect(), 3).unwrap();
-        let scores = FoldScores::new(fit, &model, graph.adjacency(), &ForeignRows::of(graph.features())).unwrap();
+        let scores =
+            FoldScores::new(fit, &model, graph.adjacency(), &ForeignRows::of(graph.features(), graph.features()))
+                .unwrap();
 
         for (node, neighbour) in graph.adjacency().edges() {
             let deaf = graph.retain(|to, from| (to, from) != (node, neighbour));
