@@ -5,11 +5,15 @@
 mod audit;
 mod bad_input;
 mod commands;
+mod downloads;
+#[cfg(target_os = "linux")]
+mod limits;
 #[cfg(unix)]
 mod mishaps;
 mod own_graph;
 mod own_model;
 mod real_data;
+mod recipes;
 mod report;
 mod run;
 mod sandbox;

@@ -6,6 +6,31 @@ use std::borrow::Cow;
 pub(crate) const MISSING: &[&str] = &["", "nan", "null", "n/a", "#n/a", "<na>", "?"];
 /// Labels that stand for none among numbers, but could be a class among names.
 pub(crate) const MAY_BE_MISSING: &[&str] = &["na", "none", "-"];
+/// Labels that stand for none among numbers, and are a class among names.
+pub(crate) const UNKNOWN: &[&str] = &[
+    "unknown",
+    "unk",
+    "unlabeled",
+    "unlabelled",
+    "not labeled",
+    "not labelled",
+    "no label",
+    "unclassified",
+    "unassigned",
+    "undefined",
+    "missing",
+    "tbd",
+    "nil",
+    "--",
+    "—",
+    ".",
+    "\\n",
+];
+
+/// Whether a cell where a number belongs has no value.
+pub(crate) fn is_gap(cell: &str) -> bool {
+    is_among(cell, MISSING) || is_among(cell, MAY_BE_MISSING)
+}
 
 pub(crate) fn is_among(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(text))
@@ -26,5 +51,5 @@ pub(crate) fn unescape_cell(cell: &str) -> &str {
 fn needs_apostrophe(text: &str) -> bool {
     let bare = text.trim_start_matches('\'');
     let starts_oddly = bare.starts_with(['=', '+', '-', '@']) || bare.starts_with(char::is_whitespace);
-    starts_oddly || is_among(bare, MISSING) || is_among(bare, MAY_BE_MISSING)
+    starts_oddly || is_gap(bare) || is_among(bare, UNKNOWN)
 }

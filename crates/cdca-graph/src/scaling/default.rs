@@ -23,13 +23,18 @@ impl Scaling {
     pub fn suited_to(features: &Features) -> Self {
         let columns = ColumnProfile::of_each(features);
         let is_sparse = is_wide_and_sparse(&columns);
-        let has_unit_rows = [Norm::L1, Norm::L2].into_iter().any(|norm| most_rows_have_length_one(features, norm));
-        if is_sparse && !has_unit_rows && features.is_non_negative() {
+        let row_norm = [Norm::L2, Norm::L1].into_iter().find(|&norm| most_rows_have_length_one(features, norm));
+        if is_sparse && row_norm.is_none() && features.is_non_negative() {
             return if drowns_the_words(&columns) { Self::Standard } else { Self::L2 };
         }
-        let is_word = |column: &&ColumnProfile| is_sparse && column.is_mostly_zeros();
-        let has_faint_column = !has_unit_rows && columns.iter().filter(|column| !is_word(column)).any(is_faint);
-        if has_faint_column || columns.iter().any(is_large) { Self::Standard } else { Self::None }
+        let is_word = |column: &ColumnProfile| is_sparse && column.is_mostly_zeros();
+        let needs_enlarging = match row_norm {
+            None => columns.iter().any(|column| is_faint(column) && !is_word(column)),
+            // Many shares that sum to 1 are all tiny, unless most of them are 0.
+            Some(Norm::L1) => !is_sparse && columns.iter().all(|column| column.range() < FAINT_RANGE),
+            Some(Norm::L2) => false,
+        };
+        if needs_enlarging || columns.iter().any(is_large) { Self::Standard } else { Self::None }
     }
 }
 

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Features, Norm};
 
 /// A matrix with fewer columns is a table, however many zeros it has.
-const FEWEST_WORDS: usize = 100;
+pub(crate) const FEWEST_WORDS: usize = 100;
 
 /// A way to scale features.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -62,6 +62,8 @@ fn the_default_follows_the_kind_of_features_and_leaves_its_own_result_alone() {
         ("a rare count", with_first_column(&normal, |z| rarely(40.0)(z).round()), Scaling::Standard),
         ("a year", with_first_column(&normal, |z| 2020.0 + z.round()), Scaling::Standard),
         ("a faint column", with_first_column(&normal, |z| z / 1000.0), Scaling::Standard),
+        ("tiny shares", table(64, |_, z| 10.0 + z).scaled(Scaling::L1), Scaling::Standard),
+        ("a unit embedding", table(384, |_, z| z).scaled(Scaling::L2), Scaling::None),
         ("a faint embedding", table(64, |_, z| z / 100.0), Scaling::Standard),
     ] {
         assert_eq!(Scaling::suited_to(&features), expected, "{kind}");

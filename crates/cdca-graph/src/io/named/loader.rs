@@ -85,6 +85,10 @@ impl Loader {
         name_or_path: &str,
         mut progress: impl FnMut(DownloadProgress<'_>),
     ) -> Result<Dataset, LoadError> {
+        if NamedSet::find(name_or_path).is_some() && self.columns != Columns::default() {
+            let problem = "is a named data set, and columns.label and columns.drop are for your own graph".into();
+            return Err(LoadError::Invalid { path: name_or_path.into(), line: None, problem });
+        }
         match (self.presence(name_or_path), NamedSet::find(name_or_path)) {
             (Presence::BuiltIn, _) => {
                 Ok(Dataset { name: name_or_path.into(), ..Citation::default().generate(Seed(0)) })

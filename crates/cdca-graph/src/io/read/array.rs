@@ -44,22 +44,10 @@ impl<R: Read> Array<R> {
 
     /// Reads the header of a `.npy` file of `bytes` bytes.
     pub fn from_npy(mut file: R, bytes: u64) -> Result<Self, Fault> {
-        // npyz allocates whatever length the header claims and recurses into its brackets, so both are bounded first.
-        let mut header = vec![0; 12];
-        file.read_exact(&mut header)?;
-        ensure!(header.starts_with(MAGIC), "is not a NumPy array");
-        let length_field = &header[8..if header[6] == 1 { 10 } else { 12 }];
-        let length = length_field.iter().rev().fold(0, |length, &byte| length << 8 | usize::from(byte));
-        ensure!((4..=1024).contains(&length), "has a header of {length} bytes, which no plain array has");
-        let start = 8 + length_field.len();
-        header.resize(start + length, 0);
-        file.read_exact(&mut header[12..])?;
-        let brackets = header[start..].iter().filter(|byte| b"([{".contains(byte)).count();
-        ensure!(brackets <= 2, "is not a plain array of numbers or text");
-        let parsed = NpyHeader::from_reader(header.as_slice()).map_err(|_| fault!("has a damaged header"))?;
+        let (parsed, header_bytes) = read_header(&mut file)?;
         let DType::Plain(dtype) = parsed.dtype() else { return Err(fault!("is not a plain array")) };
         let shape = parsed.shape().iter().map(|&side| usize::try_from(side).unwrap_or(usize::MAX)).collect();
-        Self::new(dtype, shape, parsed.order() == Order::Fortran, file, bytes.saturating_sub(header.len() as u64))
+        Self::new(dtype, shape, parsed.order() == Order::Fortran, file, bytes.saturating_sub(header_bytes))
     }
 
     pub fn len(&self) -> usize {
@@ -68,6 +56,10 @@ impl<R: Read> Array<R> {
 
     pub fn is_text(&self) -> bool {
         matches!(self.dtype.type_char(), TypeChar::UnicodeStr | TypeChar::ByteStr)
+    }
+
+    pub fn is_boolean(&self) -> bool {
+        self.dtype.type_char() == TypeChar::Bool
     }
 
     /// The numbers of rows and columns.
@@ -178,6 +170,30 @@ impl<R: Read> Array<R> {
         })?;
         Ok(names)
     }
+}
+
+/// The header of a `.npy` file, and its length.
+fn read_header(file: &mut impl Read) -> Result<(NpyHeader, u64), Fault> {
+    // npyz allocates whatever length the header claims and recurses into its brackets, so both are bounded first.
+    let mut header = vec![0; 12];
+    file.read_exact(&mut header)?;
+    ensure!(header.starts_with(MAGIC), "is not a NumPy array");
+    let length_field = &header[8..if header[6] == 1 { 10 } else { 12 }];
+    let length = length_field.iter().rev().fold(0, |length, &byte| length << 8 | usize::from(byte));
+    ensure!((4..=1024).contains(&length), "has a header of {length} bytes, which no plain array has");
+    let start = 8 + length_field.len();
+    header.resize(start + length, 0);
+    file.read_exact(&mut header[12..])?;
+    let brackets = header[start..].iter().filter(|byte| b"([{".contains(byte)).count();
+    ensure!(brackets <= 2, "is not a plain array of numbers or text");
+    let parsed = NpyHeader::from_reader(header.as_slice()).map_err(|_| fault!("has a damaged header"))?;
+    Ok((parsed, header.len() as u64))
+}
+
+/// Whether a `.npy` file holds Python objects.
+pub(super) fn is_pickled(mut file: impl Read) -> bool {
+    read_header(&mut file)
+        .is_ok_and(|(header, _)| matches!(header.dtype(), DType::Plain(dtype) if dtype.uses_pickled_array()))
 }
 
 /// The transpose of a row-major matrix with `rows` rows.

@@ -1,122 +1,92 @@
-use std::collections::{BTreeMap, BTreeSet};
+//! What labels mean. Every format's numbers come through here, so they mean the same in all.
 
-use unicode_normalization::UnicodeNormalization;
+use std::collections::BTreeSet;
 
-use crate::io::cell::{MAY_BE_MISSING, MISSING, is_among, unescape_cell};
-use crate::io::read::{Fault, ensure, shown};
+use crate::io::read::text_labels::TextLabels;
+use crate::io::read::{Fault, ensure, listed};
 use crate::limits;
 
 /// Each node's class, and the names of the classes.
 pub(super) struct NodeClasses {
     pub labels: Vec<Option<usize>>,
     pub names: Vec<String>,
+    /// Whether these count as classes however few nodes each has, as when the files list them.
+    pub is_declared: bool,
     pub notes: Vec<String>,
 }
 
 impl NodeClasses {
-    /// Classes that are named by their numbers.
+    /// Labels that are indices into a list of names in the files.
+    pub fn declared(labels: Vec<Option<usize>>, names: Vec<String>) -> Self {
+        Self { labels, names, is_declared: true, notes: Vec::new() }
+    }
+
+    /// Classes that are named by their numbers. A negative number is no label, but -1 and 1 alone are two classes.
     ///
     /// A class's index is its number too, even if that leaves some empty, so that "class 1" has one meaning. Only
     /// numbers so far apart that most classes would be empty, such as years, are moved together.
-    pub fn numbered(numbers: Vec<Option<usize>>) -> Result<Self, Fault> {
+    pub fn numbered(numbers: &[Option<i64>]) -> Result<Self, Fault> {
         let mut used = BTreeSet::new();
         for &number in numbers.iter().flatten() {
             used.insert(number);
-            limits::CLASSES.check(used.len())?;
+            check_class_count(used.len().saturating_sub(1))?;
         }
-        let all: Vec<usize> = match used.last() {
-            Some(&largest) if largest <= 2 * used.len() => (0..=largest).collect(),
-            _ => used.iter().copied().collect(),
+        let positive = used.range(0..);
+        let classes: Vec<i64> = match used.last() {
+            _ if used.iter().eq(&[-1, 1]) => vec![-1, 1],
+            Some(&largest) if largest <= 2 * positive.clone().count() as i64 => (0..=largest).collect(),
+            _ => positive.copied().collect(),
         };
-        let empty = all.iter().filter(|number| !used.contains(number));
-        let notes = empty.map(|number| format!("No node has class {number}.")).collect();
-        let labels = numbers.into_iter().map(|number| all.binary_search(&number?).ok()).collect();
-        Ok(Self { labels, names: all.iter().map(usize::to_string).collect(), notes })
+        let labels = numbers.iter().map(|number| classes.binary_search(number.as_ref()?).ok()).collect();
+
+        let mut notes = Vec::new();
+        let empty = listed(classes.iter().filter(|number| !used.contains(number)));
+        notes.extend(empty.map(|empty| format!("No node has class {empty}.")));
+        let unread = listed(used.iter().filter(|number| classes.binary_search(number).is_err()));
+        notes.extend(unread.map(|unread| format!("A negative label ({unread}) means no label. Classes count from 0.")));
+        Ok(Self { labels, names: classes.iter().map(i64::to_string).collect(), is_declared: false, notes })
     }
 
     /// Classes from each node's label as text.
-    pub fn from_names(names: Vec<String>) -> Result<Self, Fault> {
+    pub fn from_names(names: &[String]) -> Result<Self, Fault> {
         let mut labels = TextLabels::default();
         names.iter().try_for_each(|name| labels.push(name, None))?;
         labels.finish()
     }
 }
 
-/// Collects labels as people write them.
-#[derive(Default)]
-pub(super) struct TextLabels {
-    /// Each spelling, with its place in the order of appearance and its first line.
-    spellings: BTreeMap<String, (usize, Option<u64>)>,
-    nodes: Vec<usize>,
+/// Checks the number of labels that differ against the limit on classes.
+pub(super) fn check_class_count(count: usize) -> Result<(), Fault> {
+    let most = limits::CLASSES.most;
+    ensure!(count <= most, "has more than {most} classes, which is the limit: are its labels a quantity or names?");
+    Ok(())
 }
 
-impl TextLabels {
-    pub fn push(&mut self, label: &str, line: Option<u64>) -> Result<(), Fault> {
-        if !self.spellings.contains_key(label) {
-            let place = limits::CLASSES.check(self.spellings.len())?;
-            self.spellings.insert(label.to_owned(), (place, line));
-        }
-        self.nodes.push(self.spellings[label].0);
-        Ok(())
-    }
-
-    /// Whole numbers are [`NodeClasses::numbered`]. Names are sorted, so the order of the rows does not number them.
-    pub fn finish(self) -> Result<NodeClasses, Fault> {
-        let present = || self.spellings.iter().filter(|(text, _)| !is_among(text, MISSING));
-        let certain = present().filter(|(text, _)| !is_among(text, MAY_BE_MISSING));
-        let numbers: Option<Vec<_>> = certain.map(|(text, (place, _))| Some((*place, whole_number(text)?))).collect();
-        let mut class_at = vec![None; self.spellings.len()];
-        let of_nodes = |class_at: Vec<Option<usize>>| self.nodes.iter().map(|&place| class_at[place]).collect();
-
-        // -1 and 1 alone are two classes, not one class and a gap.
-        let are_signs = |numbers: &[(usize, i64)]| numbers.iter().all(|(_, number)| number.abs() == 1);
-        if let Some(numbers) = numbers.as_ref().filter(|numbers| numbers.len() < 2 || !are_signs(numbers)) {
-            numbers.iter().for_each(|&(place, number)| class_at[place] = number.try_into().ok());
-            return NodeClasses::numbered(of_nodes(class_at));
-        }
-        if let Some((text, &(_, line))) = present().find(|(text, _)| is_among(text, MAY_BE_MISSING)) {
-            let problem = format!("the label {text:?} may be a class or a gap: write '{text} or leave the cell empty");
-            return Err(Fault::Invalid { line, problem });
-        }
-        let names = Vec::from_iter(BTreeSet::from_iter(present().map(|(text, _)| unescape_cell(text).to_owned())));
-        for (text, &(place, _)) in present() {
-            class_at[place] = names.binary_search_by(|name| name.as_str().cmp(unescape_cell(text))).ok();
-        }
-        let mut looks = BTreeMap::new();
-        for (text, &(_, line)) in present() {
-            if let Some((twin, twin_line)) = looks.insert(look_of(unescape_cell(text)), (text, line))
-                && unescape_cell(twin) != unescape_cell(text)
-            {
-                let (text, twin) = (shown(text), shown(twin));
-                let problem =
-                    format!("the labels {twin} and {text} look like one class: spell them alike, or rename one");
-                return Err(Fault::Invalid { line: line.max(twin_line), problem });
-            }
-        }
-        Ok(NodeClasses { labels: of_nodes(class_at), names, notes: Vec::new() })
-    }
-}
-
-/// What is left of a name without its case, Unicode form, spacing and closing full stop.
-fn look_of(name: &str) -> String {
-    let visible = name.trim_end_matches('.').nfkc().filter(|letter| !letter.is_whitespace() && !letter.is_control());
-    visible.flat_map(char::to_lowercase).collect()
-}
-
-/// Reads `3`, and also `3.0`, which is how a table with gaps often comes out. `03` is a name.
-pub(super) fn whole_number(text: &str) -> Option<i64> {
+/// Reads `3`, and also `3.0` and `3.0e+00`, which is how a table with gaps often comes out. `03` is a name.
+pub(super) fn written_number(text: &str) -> Option<i64> {
     let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
-    let number = whole.parse::<i64>().ok().filter(|number| number.to_string() == whole);
-    number.filter(|_| matches!(fraction, "" | "0" | "00"))
+    // In `1.000` the point may separate thousands.
+    if fraction.len() != 3 && fraction.bytes().all(|digit| digit == b'0') && !whole.contains(['e', 'E']) {
+        return crate::whole_number(whole);
+    }
+    let has_exponent = ["e+", "E+", "e-", "E-"].iter().any(|mark| text.contains(mark))
+        || (text.contains('.') && text.contains(['e', 'E']));
+    exactly_whole(text.parse().ok().filter(|_| has_exponent)?)
 }
 
-/// A label from a numeric file, where a negative number or NaN stands for none.
-pub(super) fn class_number(value: f64) -> Result<Option<usize>, Fault> {
-    if value.is_nan() || value < 0.0 {
-        return Ok(None);
-    }
-    ensure!(value as u32 as f64 == value, "holds {value}, which is not a class number");
-    Ok(Some(value as usize))
+fn exactly_whole(value: f64) -> Option<i64> {
+    (value.fract() == 0.0 && value.abs() < 2f64.powi(53)).then_some(value as i64)
+}
+
+/// A label from a numeric file, where NaN stands for none.
+pub(super) fn class_number(value: f64) -> Result<Option<i64>, Fault> {
+    // The least integer of a type often marks a gap, and is too large to be exact.
+    let number = exactly_whole(value.max(-1e15));
+    ensure!(
+        number.is_some() || value.is_nan(),
+        "holds {value}, which is not a class number: labels must be classes, not a quantity"
+    );
+    Ok(number.filter(|_| !value.is_nan()))
 }
 
 /// The class of each row of a one-hot matrix. A row of zeros has none.

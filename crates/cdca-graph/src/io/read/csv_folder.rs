@@ -2,18 +2,23 @@
 
 use std::path::Path;
 
-use crate::io::cell::{MAY_BE_MISSING, MISSING, is_among};
-use crate::io::read::node_rows::{CellRoles, Ids, NodeRows};
-use crate::io::read::parts::{Parts, counted};
+use crate::io::cell::is_among;
+use crate::io::columns::no_such_column;
+use crate::io::read::decimals::Decimals;
+use crate::io::read::node_columns::{NodeColumns, label_key};
+use crate::io::read::node_ids::NodeIds;
+use crate::io::read::node_rows::NodeRows;
+use crate::io::read::parts::{Parts, SplitParts, counted};
 use crate::io::read::row_count::check_edge_count;
+use crate::io::read::row_numbers::drop_row_numbers;
 use crate::io::read::table::TextTable;
-use crate::io::read::{Fault, ensure, entries, fault, parse_file, shown};
+use crate::io::read::{Fault, entries, fault, listed, parse_file, shown};
 use crate::{Columns, LoadError};
 
 const SOURCE: &[&str] = &["source", "src", "from"];
 const TARGET: &[&str] = &["target", "dst", "to"];
-const SPLIT_PARTS: [&[&str]; 3] = [&["train", "training"], &["validation", "valid", "val"], &["test", "testing"]];
-const TOTALS: &[&str] = &["total", "totals", "total:", "grand total", "sum", "mean", "average"];
+/// Columns with these names often hold all of a node's features as one list.
+const LISTS: &[&str] = &["feat", "feats", "feature", "features", "embedding"];
 
 pub(super) fn read(folder: &Path, columns: &Columns) -> Result<Parts, LoadError> {
     let files = entries(folder).unwrap_or_default();
@@ -23,70 +28,80 @@ pub(super) fn read(folder: &Path, columns: &Columns) -> Result<Parts, LoadError>
     Ok(parts)
 }
 
-fn read_nodes(path: &Path, columns: &Columns) -> Result<(Parts, Ids), Fault> {
-    let label_name = if columns.label.is_empty() { "label".to_owned() } else { columns.label.to_lowercase() };
-    let mut table = TextTable::with_header(path, &[&["id"], &[&label_name]])?;
-    let (id, label) = (required(&table, &["id"])?, required(&table, &[&label_name])?);
-    let split_column = table.column(&["split"])?;
-    let others = (0..table.header.len()).filter(|&at| at != id && at != label && Some(at) != split_column);
-    let dropped = columns.drop.iter().map(|name| required(&table, &[&name.to_lowercase()]));
-    let dropped: Vec<_> = dropped.collect::<Result<_, _>>()?;
-    let others = others.filter(|at| !dropped.contains(at));
-    let (unnamed, features): (Vec<_>, Vec<_>) = others.partition(|&at| is_unnamed(&table.header[at]));
-    let features = features.into_iter().map(|at| (at, shown(&table.header[at]))).collect();
-    let width = table.header.iter().rposition(|name| !is_unnamed(name)).map_or(0, |last| last + 1);
-    // pandas and R put row numbers before the named columns.
-    let first_named = table.header.iter().take_while(|name| is_unnamed(name)).count();
-
-    let mut nodes = NodeRows::new(path, CellRoles { id, label, features }, table.separator)?;
-    let mut split = [const { Vec::new() }; 3];
+fn read_nodes(path: &Path, settings: &Columns) -> Result<(Parts, NodeIds), Fault> {
+    let mut table = open_nodes(path, settings)?;
+    let first = table.first_row().ok_or_else(|| fault!("has no nodes"))?;
+    let columns = NodeColumns::new(&table, &first, settings)?;
+    let may_hold_lists = table.separator == b',' || table.keys.iter().any(|key| is_among(key, LISTS));
+    let mut nodes = NodeRows::new(path, columns.cell_roles(), Decimals::new(table.separator, may_hold_lists))?;
+    let mut split = SplitParts::default();
     table.for_each(|cells| {
-        ensure!(cells.len() >= width, "has {} cells, but the header has {width}", cells.len());
-        if let Some(at) = unnamed.iter().find(|&&at| at > first_named && !cells.get(at).is_empty()) {
-            return Err(fault!("column {} holds a value, but has no name in the header", at + 1));
-        }
-        let is_total = is_among(cells.get(id), TOTALS) && cells.get(label).is_empty();
-        ensure!(!is_total, "{} looks like a row of totals: delete it, or rename the node", shown(cells.get(id)));
+        let part = columns.check(&cells)?;
         let node = nodes.push(&cells)?;
-        if let Some(part) = split_column.map_or(Ok(None), |at| split_part(cells.get(at)))? {
-            split[part].push(node);
-        }
+        part.iter().for_each(|&part| split[part].push(node));
         Ok(())
     })?;
     let (mut parts, ids) = nodes.finish()?;
-    parts.split = split_column.map(|_| split);
+    parts.split = columns.has_split().then_some(split);
+    parts.feature_names = Some(columns.names_of_features());
     parts.notes.extend(counted("Lines skipped above the header of nodes.csv", table.title_lines));
-    parts.notes.extend(counted("Unnamed columns of nodes.csv not read", unnamed.len()));
+    parts.notes.extend(columns.notes());
+    drop_row_numbers(&mut parts)?;
+    if settings.label.is_empty() && table.keys.iter().any(|key| key == "timeset") {
+        note_gephi_captions(&mut parts);
+    }
     Ok((parts, ids))
 }
 
-fn read_edges(path: &Path, ids: &Ids, parts: &mut Parts) -> Result<(), Fault> {
+fn open_nodes(path: &Path, settings: &Columns) -> Result<TextTable, Fault> {
+    TextTable::with_header(path, &[&["id"], &[&label_key(settings)]]).map_err(|fault| {
+        match TextTable::with_header(path, &[&["id"]]) {
+            Ok(_) if settings.label.is_empty() => {
+                fault.followed_by(". If another column holds the classes, name it with --set columns.label=NAME")
+            }
+            Ok(table) if !table.keys.contains(&label_key(settings)) => {
+                no_such_column("columns.label", &settings.label, &table.header)
+            }
+            _ => fault,
+        }
+    })
+}
+
+/// Gephi always writes a column `Label`, for the caption that it draws, so the user has made no mistake.
+fn note_gephi_captions(parts: &mut Parts) {
+    parts.classes.is_declared = true;
+    if 2 * parts.classes.names.len() > parts.classes.labels.len() {
+        let advice = "Choose the column of classes with --set columns.label=NAME";
+        parts.notes.push(format!("Gephi's column \"Label\" holds captions, and each counts as a class. {advice}."));
+    }
+}
+
+fn read_edges(path: &Path, ids: &NodeIds, parts: &mut Parts) -> Result<(), Fault> {
     let mut table = TextTable::with_header(path, &[SOURCE, TARGET])?;
-    let columns = [required(&table, SOURCE)?, required(&table, TARGET)?];
+    let columns = [table.required(SOURCE)?, table.required(TARGET)?];
     check_edge_count(path)?;
+    let nodes = parts.features.nodes();
     table.for_each(|cells| match ids.join(columns.map(|at| cells.get(at)), &mut parts.ends)? {
-        Some("") => Err(fault!("an edge needs both a source and a target")),
-        Some(unknown) => Err(fault!("nodes.csv has no node with the id {}", shown(unknown))),
+        Some(id) => Err(unknown_id(id, ids, nodes)),
         None => Ok(()),
     })?;
     parts.notes.extend(counted("Lines skipped above the header of edges.csv", table.title_lines));
     let unread = table.header.iter().enumerate().filter(|(at, name)| !columns.contains(at) && !name.is_empty());
-    parts.notes.extend(unread.take(20).map(|(_, name)| format!("Column {} of edges.csv not read.", shown(name))));
+    let unread = listed(unread.map(|(_, name)| shown(name)));
+    parts.notes.extend(unread.map(|names| format!("Columns of edges.csv not read: {names}.")));
     Ok(())
 }
 
-fn required(table: &TextTable, names: &[&str]) -> Result<usize, Fault> {
-    table.column(names)?.ok_or_else(|| fault!("has no column {}", names[0]))
-}
-
-/// pandas gives a name to an unnamed column that it reads, and writes that name.
-fn is_unnamed(name: &str) -> bool {
-    name.is_empty() || name.starts_with("unnamed: ")
-}
-
-fn split_part(cell: &str) -> Result<Option<usize>, Fault> {
-    let part = SPLIT_PARTS.iter().position(|names| is_among(cell, names));
-    let is_gap = is_among(cell, MISSING) || is_among(cell, MAY_BE_MISSING) || is_among(cell, &["pool"]);
-    ensure!(part.is_some() || is_gap, "the split {} is not train, validation, test or empty", shown(cell));
-    Ok(part)
+fn unknown_id(id: &str, ids: &NodeIds, nodes: usize) -> Fault {
+    if id.is_empty() {
+        return fault!("an edge needs both a source and a target");
+    }
+    let hint = match id.parse() {
+        Ok(0) if ids.find(&nodes.to_string()).is_some() => ": its ids count from 1, and these seem to count from 0",
+        Ok(number) if number == nodes && ids.find("0").is_some() => {
+            ": its ids count from 0, and these seem to count from 1"
+        }
+        _ => "",
+    };
+    fault!("nodes.csv has no node with the id {}{hint}", shown(id))
 }

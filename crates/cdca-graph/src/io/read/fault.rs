@@ -45,6 +45,14 @@ impl Fault {
         }
     }
 
+    /// Adds to the end of the message.
+    pub fn followed_by(self, advice: &str) -> Self {
+        match self {
+            Self::Invalid { line, problem } => Self::Invalid { line, problem: problem + advice },
+            other => other,
+        }
+    }
+
     pub fn in_file(self, path: &Path) -> LoadError {
         let path = path.to_owned();
         match self {
@@ -63,6 +71,16 @@ pub(crate) fn parse_file<T>(path: &Path, parse: impl FnOnce(&Path) -> Result<T, 
 /// A value from a file as a message shows it: quoted, escaped and short.
 pub(crate) fn shown(value: &str) -> String {
     value.char_indices().nth(40).map_or_else(|| format!("{value:?}"), |(end, _)| format!("{:?}…", &value[..end]))
+}
+
+/// The first few of `items` with commas between them, or `None` if there are none.
+pub(crate) fn listed(items: impl IntoIterator<Item: ToString>) -> Option<String> {
+    let mut items = items.into_iter();
+    let first = Vec::from_iter(items.by_ref().take(10).map(|item| item.to_string())).join(", ");
+    match items.count() {
+        0 => Some(first).filter(|list| !list.is_empty()),
+        more => Some(format!("{first} and {more} more")),
+    }
 }
 
 impl From<io::Error> for Fault {

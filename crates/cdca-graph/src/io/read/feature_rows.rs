@@ -1,4 +1,5 @@
 use crate::features::SPARSE_BELOW;
+use crate::io::read::other_formats::Recipe;
 use crate::io::read::{Fault, ensure};
 use crate::memory::{ensure_fits, grow};
 use crate::{Csr, Features, Matrix, Row, limits};
@@ -6,6 +7,12 @@ use crate::{Csr, Features, Matrix, Row, limits};
 const WHAT: &str = "the feature matrix";
 /// The first rows may be unlike the others, so this many non-zeros are seen before the form is chosen.
 const SAMPLE: usize = 1 << 16;
+
+pub(super) fn check_width(width: usize) -> Result<(), Fault> {
+    let has_features = limits::FEATURES.check(width)? > 0;
+    ensure!(has_features, "has no node features, which every model here needs. {}", Recipe::NoFeatures);
+    Ok(())
+}
 
 /// Collects dense rows as they are read, and never holds the zeros of a sparse matrix.
 pub(super) struct FeatureCollector {
@@ -23,7 +30,7 @@ enum Collected {
 impl FeatureCollector {
     /// `expected_rows` is what the file claims or seems to have, or 0.
     pub fn new(width: usize, expected_rows: usize) -> Result<Self, Fault> {
-        ensure!(limits::FEATURES.check(width)? > 0, "has no node features, which every model here needs");
+        check_width(width)?;
         let expected_values = limits::NODES.check(expected_rows)?.saturating_mul(width);
         Ok(Self { width, expected_values, store: Collected::Sparse(Csr::new(width), 0) })
     }

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use crate::LoadError;
-use crate::io::read::node_rows::{CellRoles, Ids, NodeRows};
+use crate::io::read::decimals::Decimals;
+use crate::io::read::node_ids::NodeIds;
+use crate::io::read::node_rows::{CellRoles, NodeRows};
 use crate::io::read::parts::{Parts, counted};
 use crate::io::read::row_count::check_edge_count;
 use crate::io::read::table::{Cells, TextTable};
@@ -18,30 +20,30 @@ pub(super) fn read(folder: &Path, stem: &str) -> Result<Parts, LoadError> {
     Ok(parts)
 }
 
-fn read_content(path: &Path) -> Result<(Parts, Ids), Fault> {
+fn read_content(path: &Path) -> Result<(Parts, NodeIds), Fault> {
     let mut table = TextTable::without_header(path, SEPARATORS)?;
-    let (separator, mut nodes) = (table.separator, None);
+    let first = table.first_row().ok_or_else(|| fault!("is empty"))?;
+    let width = first.len();
+    let roles = roles(&first).map_err(|fault| fault.at_line(first.line))?;
+    let mut nodes = NodeRows::new(path, roles, Decimals::new(table.separator, false))?;
     table.for_each(|cells| {
-        let (width, nodes) = match &mut nodes {
-            Some(nodes) => nodes,
-            None => nodes.insert((cells.len(), NodeRows::new(path, columns(&cells)?, separator)?)),
-        };
-        ensure!(cells.len() == *width, "has {} cells, but the first line has {width}", cells.len());
+        ensure!(cells.len() == width, "has {} cells, but the first line has {width}", cells.len());
         nodes.push(&cells).map(drop)
     })?;
-    nodes.ok_or_else(|| fault!("is empty"))?.1.finish()
+    nodes.finish()
 }
 
-fn columns(first: &Cells) -> Result<CellRoles, Fault> {
+fn roles(first: &Cells) -> Result<CellRoles, Fault> {
     ensure!(first.len() >= 3, "expected an id, features and a class with tabs between them");
-    ensure!(!first.get(first.len() - 1).is_empty(), "ends in an empty cell, where the class should be");
     let label = first.len() - 1;
+    ensure!(!first.get(label).is_empty(), "ends in an empty cell, where the class should be");
     crate::limits::FEATURES.check(label - 1)?;
-    Ok(CellRoles { id: 0, label, features: (1..label).map(|at| (at, (at + 1).to_string())).collect() })
+    let features = (1..label).map(|at| (at, (at + 1).to_string())).collect();
+    Ok(CellRoles { id: 0, label, features, settings: None })
 }
 
 /// The published files cite papers that they do not hold, so such an edge is no error.
-fn read_cites(path: &Path, ids: &Ids, parts: &mut Parts) -> Result<(), Fault> {
+fn read_cites(path: &Path, ids: &NodeIds, parts: &mut Parts) -> Result<(), Fault> {
     check_edge_count(path)?;
     let mut dangling = 0;
     TextTable::without_header(path, SEPARATORS)?.for_each(|cells| {

@@ -59,14 +59,8 @@ pub(super) fn read(folder: &Path, stem: &str) -> Result<Parts, LoadError> {
         let labels = sources.iter().map(|source| source.and_then(|(rows, row)| rows.labels[row])).collect();
         let names = (0..classes).map(|class| class.to_string()).collect();
         let validation = training_nodes..first_test.min(training_nodes + VALIDATION_NODES);
-        Ok(Parts {
-            features: features.into(),
-            ends,
-            classes: NodeClasses { labels, names, notes: Vec::new() },
-            node_names: None,
-            split: Some([(0..training_nodes).collect(), validation.collect(), test_nodes]),
-            notes: Vec::new(),
-        })
+        let split = Some([(0..training_nodes).collect(), validation.collect(), test_nodes]);
+        Ok(Parts { ends, split, ..Parts::new(features.into(), NodeClasses::declared(labels, names)) })
     })
 }
 

@@ -1,17 +1,18 @@
 //! What another model predicted.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use crate::io::cell::{is_among, unescape_cell};
 use crate::io::read::array::{Array, MAGIC};
-use crate::io::read::classes::whole_number;
+use crate::io::read::classes::written_number;
 use crate::io::read::decimals::Decimals;
+use crate::io::read::node_ids::NodeIds;
 use crate::io::read::table::TextTable;
 use crate::io::read::{Fault, ensure, fault, parse_file, shown};
-use crate::{Dataset, LoadError, Matrix};
+use crate::{Dataset, LoadError, Matrix, find_class};
 
 const IDS: &[&str] = &["id", "node", "node_id"];
 const PREDICTIONS: &[&str] = &["prediction", "predictions", "pred", "predicted", "y_pred"];
@@ -62,7 +63,7 @@ fn from_array(array: Array<BufReader<File>>, dataset: &Dataset) -> Result<Vec<us
 
 fn in_order(mut table: TextTable, dataset: &Dataset) -> Result<Vec<usize>, Fault> {
     let (nodes, is_spaced) = (dataset.graph.nodes(), table.separator == b' ');
-    let (mut predictions, mut decimals, mut is_first) = (Vec::new(), Decimals::new(table.separator), true);
+    let (mut predictions, mut decimals, mut is_first) = (Vec::new(), Decimals::new(table.separator, false), true);
     let (mut columns, mut has_index, mut first_cells) =
         (Vec::from_iter(0..dataset.class_names.len()), false, HashSet::new());
     table.for_each(|cells| {
@@ -76,7 +77,7 @@ fn in_order(mut table: TextTable, dataset: &Dataset) -> Result<Vec<usize>, Fault
             return Ok(());
         }
         if has_index {
-            let index = whole_number(row.remove(0)).and_then(|index| index.checked_sub(predictions.len() as i64));
+            let index = written_number(row.remove(0)).and_then(|index| index.checked_sub(predictions.len() as i64));
             first_cells.insert(index);
             ensure!(matches!(index, Some(0 | 1)) && first_cells.len() == 1, "{NEEDS_HEADER}");
         }
@@ -91,7 +92,7 @@ fn in_order(mut table: TextTable, dataset: &Dataset) -> Result<Vec<usize>, Fault
         for (cell, &class) in row.iter().zip(&columns) {
             scores[class] = decimals.parse(cell, cells.line).map_err(|fault| fault.within("a score"))?;
         }
-        first_cells.extend(whole_number(row[0]).filter(|_| !has_index).map(Some));
+        first_cells.extend(written_number(row[0]).filter(|_| !has_index).map(Some));
         predictions.extend(Matrix::new(1, row.len(), scores)?.argmax());
         Ok(())
     })?;
@@ -130,15 +131,15 @@ fn classes_of_columns(header: &[&str], dataset: &Dataset) -> Result<Vec<usize>, 
 
 fn by_id(mut table: TextTable, dataset: &Dataset) -> Result<Vec<usize>, Fault> {
     let nodes = dataset.graph.nodes();
-    let numbers: HashMap<_, _> = (0..nodes).map(|node| (dataset.node_name(node), node)).collect();
+    let ids = NodeIds::of(dataset);
     let has_two_columns = table.header.iter().filter(|name| !name.is_empty()).count() == 2;
     let class = table.column(PREDICTIONS)?.or(table.column(LABELS)?.filter(|_| has_two_columns));
     let (id, class) = table.column(IDS)?.zip(class).ok_or_else(|| fault!("has no column called prediction"))?;
     let hint = if dataset.node_names.is_none() { ": its nodes go by their row, from 0" } else { "" };
     let mut predictions = vec![None; nodes];
     table.for_each(|cells| {
-        let id = unescape_cell(cells.get(id));
-        let node = *numbers.get(id).ok_or_else(|| fault!("{} has no node {}{hint}", dataset.name, shown(id)))?;
+        let id = cells.get(id);
+        let node = ids.find(id).ok_or_else(|| fault!("{} has no node {}{hint}", dataset.name, shown(id)))?;
         let earlier = predictions[node].replace(class_named(cells.get(class), dataset)?);
         ensure!(earlier.is_none(), "node {} has a second prediction", shown(id));
         Ok(())
@@ -154,7 +155,7 @@ fn expect_scores(found: usize, dataset: &Dataset) -> Result<(), Fault> {
 }
 
 fn class_named(text: &str, dataset: &Dataset) -> Result<usize, Fault> {
-    let named = dataset.class_names.iter().position(|name| name == text || name == unescape_cell(text));
+    let named = [text, unescape_cell(text)].into_iter().find_map(|name| find_class(&dataset.class_names, name));
     let Some(number) = text.parse::<f64>().ok().filter(|number| number.is_finite()) else {
         return named.ok_or_else(|| fault!("{} is not a class of {}", shown(text), dataset.name));
     };
@@ -167,6 +168,10 @@ fn class_named(text: &str, dataset: &Dataset) -> Result<usize, Fault> {
 }
 
 fn class_at(number: f64, dataset: &Dataset) -> Result<usize, Fault> {
+    // No index is negative, so this can only be the class -1.
+    if let Some(class) = (number < 0.0).then(|| find_class(&dataset.class_names, &number.to_string())).flatten() {
+        return Ok(class);
+    }
     let (class, classes) = (number as usize, dataset.class_names.len());
     ensure!(class as f64 == number && class < classes, "holds {number}, but classes are whole numbers below {classes}");
     Ok(class)

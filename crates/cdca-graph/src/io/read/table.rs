@@ -3,8 +3,10 @@
 use std::io::{BufRead, Cursor, Read};
 use std::path::Path;
 
-use csv::{ByteRecord, ReaderBuilder, StringRecord};
+use csv::{ReaderBuilder, StringRecord};
 
+use crate::io::cell::unescape_cell;
+use crate::io::columns::column_key;
 use crate::io::read::text::open_text;
 use crate::io::read::{Fault, ensure, fault, shown};
 use crate::limits;
@@ -16,13 +18,17 @@ const TITLE_LINES: u64 = 50;
 /// The rows of a text file.
 pub(super) struct TextTable {
     rows: csv::Reader<Box<dyn Read>>,
-    /// The names of the columns, in lower case.
+    /// The names of the columns.
     pub header: Vec<String>,
+    /// The [`column_key`] of each.
+    pub keys: Vec<String>,
     pub separator: u8,
     /// The lines up to and with the header.
     lines_before: u64,
     /// The lines above the header that held something.
     pub title_lines: usize,
+    /// The row that is visited next, with its line.
+    next: Option<(StringRecord, u64)>,
 }
 
 /// One line of a [`TextTable`].
@@ -43,10 +49,11 @@ impl<'a> Cells<'a> {
 }
 
 impl TextTable {
-    /// The header is the first line that, with some separator, has one name from each of `required` (two or more).
+    /// The header is the first line that, with some separator, has one name from each of `required`.
     pub fn with_header(path: &Path, required: &[&[&str]]) -> Result<Self, Fault> {
-        let (mut text, mut title_lines, mut first) = (open_text(path)?, 0, None);
-        for lines_before in 1..=TITLE_LINES {
+        let mut text = open_text(path)?;
+        let mut titles = Vec::new();
+        for line_number in 1..=TITLE_LINES {
             let mut line = Vec::new();
             text.read_until(b'\n', &mut line)?;
             if line.iter().all(|byte| *byte == b'\n' || SEPARATORS.contains(byte)) {
@@ -55,17 +62,16 @@ impl TextTable {
             let line = String::from_utf8_lossy(&line);
             for separator in SEPARATORS.into_iter().filter(|&separator| line.contains(char::from(separator))) {
                 let header = column_names(&line, separator)?;
-                if required.iter().all(|names| header.iter().any(|name| names.contains(&name.as_str()))) {
-                    let rows = rows(Box::new(text) as Box<dyn Read>, separator);
-                    return Ok(Self { rows, header, separator, lines_before, title_lines });
+                if required.iter().all(|names| header.iter().any(|name| names.contains(&&*column_key(name)))) {
+                    let table = Self::new(Box::new(text), separator, header, line_number)?;
+                    return Ok(Self { title_lines: titles.len(), ..table });
                 }
             }
-            title_lines += 1;
-            first.get_or_insert_with(|| (lines_before, shown(line.trim_end())));
+            titles.push((line_number, shown(line.trim_end())));
         }
-        let (line, first) = first.ok_or_else(|| fault!("is empty"))?;
+        let (line_number, first) = titles.first().ok_or_else(|| fault!("is empty"))?;
         let names = Vec::from_iter(required.iter().map(|names| names[0])).join(" and ");
-        Err(fault!("expected a header with the columns {names}, found {first}").at_line(line))
+        Err(fault!("expected a header with the columns {names}, found {first}").at_line(*line_number))
     }
 
     /// The separator is the one of `separators` that comes first there and is in the first line with text.
@@ -73,42 +79,73 @@ impl TextTable {
         let (mut text, mut start) = (open_text(path)?, Vec::new());
         while text.read_until(b'\n', &mut start)? == 1 && start.len() < TITLE_LINES as usize {}
         let separator = separators.iter().copied().find(|mark| start.trim_ascii().contains(mark)).unwrap_or(b',');
-        let rows = rows(Box::new(Cursor::new(start).chain(text)) as Box<dyn Read>, separator);
-        Ok(Self { rows, header: Vec::new(), separator, lines_before: 0, title_lines: 0 })
+        Self::new(Box::new(Cursor::new(start).chain(text)), separator, Vec::new(), 0)
+    }
+
+    fn new(text: Box<dyn Read>, separator: u8, header: Vec<String>, lines_before: u64) -> Result<Self, Fault> {
+        let keys = header.iter().map(|name| column_key(name)).collect();
+        let rows = rows(text, separator);
+        let mut table = Self { rows, header, keys, separator, lines_before, title_lines: 0, next: None };
+        table.next = table.read_row(StringRecord::new())?;
+        Ok(table)
     }
 
     /// The column that has one of `names`, tried in turn.
     pub fn column(&self, names: &[&str]) -> Result<Option<usize>, Fault> {
-        let named = |name: &str| Vec::from_iter((0..self.header.len()).filter(|&at| self.header[at] == name));
+        let named = |name: &str| Vec::from_iter((0..self.keys.len()).filter(|&at| self.keys[at] == name));
         match names.iter().map(|name| named(name)).find(|columns| !columns.is_empty()).as_deref() {
             Some(&[first, _, ..]) => {
-                Err(fault!("two columns are called {}", self.header[first]).at_line(self.lines_before))
+                Err(fault!("two columns are called {}", self.keys[first]).at_line(self.lines_before))
             }
             columns => Ok(columns.map(|columns| columns[0])),
         }
     }
 
+    pub fn required(&self, names: &[&str]) -> Result<usize, Fault> {
+        self.column(names)?.ok_or_else(|| fault!("has no column {}", names[0]))
+    }
+
+    /// The first row below the header. [`TextTable::for_each`] still visits it.
+    pub fn first_row(&self) -> Option<Cells<'_>> {
+        self.next.as_ref().map(|(record, line)| Cells { record, line: *line })
+    }
+
     /// Calls `visit` on each line that holds something, and gives its faults that line's number.
     pub fn for_each(&mut self, mut visit: impl FnMut(Cells) -> Result<(), Fault>) -> Result<(), Fault> {
-        let mut bytes = ByteRecord::new();
-        while self.rows.read_byte_record(&mut bytes).map_err(io_fault)? {
-            let breaks = bytes.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64;
-            let line = self.lines_before + self.rows.position().line() - 1 - breaks;
-            let mut check_and_visit = |bytes| {
-                ensure!(breaks == 0, "a cell runs over the end of the line: close its quote, or remove the line break");
-                let record = StringRecord::from_byte_record(bytes).map_err(|_| fault!("is not UTF-8: save it so"))?;
-                if record.iter().any(|cell| !tidy(cell).is_empty()) {
-                    let cells = Cells { record: &record, line };
-                    let (found, expected) = (cells.len(), self.header.len());
-                    let spills = expected > 0 && (expected..found).any(|at| !cells.get(at).is_empty());
-                    ensure!(!spills, "has {found} cells, but the header has {expected}: quote cells with a separator");
-                    visit(cells)?;
-                }
-                Ok(record.into_byte_record())
-            };
-            bytes = check_and_visit(bytes).map_err(|fault: Fault| fault.at_line(line))?;
+        while let Some((record, line)) = self.next.take() {
+            let cells = Cells { record: &record, line };
+            self.check_width(&cells).and_then(|()| visit(cells)).map_err(|fault| fault.at_line(line))?;
+            self.next = self.read_row(record)?;
         }
         Ok(())
+    }
+
+    fn check_width(&self, cells: &Cells) -> Result<(), Fault> {
+        let (found, expected) = (cells.len(), self.header.len());
+        let spills = expected > 0 && (expected..found).any(|at| !cells.get(at).is_empty());
+        ensure!(!spills, "has {found} cells, but the header has {expected}: quote cells with a separator");
+        Ok(())
+    }
+
+    /// The next row that holds something, in the memory of `record`.
+    fn read_row(&mut self, mut record: StringRecord) -> Result<Option<(StringRecord, u64)>, Fault> {
+        loop {
+            let mut bytes = record.into_byte_record();
+            if !self.rows.read_byte_record(&mut bytes).map_err(io_fault)? {
+                return Ok(None);
+            }
+            let breaks = bytes.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64;
+            let line = self.lines_before + self.rows.position().line() - 1 - breaks;
+            if breaks > 0 {
+                let fault = fault!("a cell runs over the end of the line: close its quote, or remove the line break");
+                return Err(fault.at_line(line));
+            }
+            record =
+                StringRecord::from_byte_record(bytes).map_err(|_| fault!("is not UTF-8: save it so").at_line(line))?;
+            if record.iter().any(|cell| !tidy(cell).is_empty()) {
+                return Ok(Some((record, line)));
+            }
+        }
     }
 }
 
@@ -129,7 +166,7 @@ fn column_names(line: &str, separator: u8) -> Result<Vec<String>, Fault> {
     let record =
         rows(line.as_bytes(), separator).into_records().next().transpose().map_err(io_fault)?.unwrap_or_default();
     limits::FEATURES.check(record.len().saturating_sub(3))?;
-    Ok(record.iter().map(|name| tidy(name).to_lowercase()).collect())
+    Ok(record.iter().map(|name| unescape_cell(tidy(name)).to_owned()).collect())
 }
 
 /// The CSV reader leaves the quotes on a cell that has a space before them.

@@ -9,11 +9,16 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use crate::io::read::Fault;
 use crate::limits;
 
-/// The file as UTF-8 whose every line ends in `\n`.
-pub(super) fn open_text(path: &Path) -> Result<impl BufRead + use<>, Fault> {
+/// The file as UTF-8.
+pub(super) fn decoded(path: &Path) -> Result<impl Read + use<>, Fault> {
     let file = File::open(path)?;
     limits::check_unpacked(file.metadata()?.len())?;
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file))
+}
+
+/// The file as UTF-8 whose every line ends in `\n`.
+pub(super) fn open_text(path: &Path) -> Result<impl BufRead + use<>, Fault> {
+    let text = decoded(path)?;
     Ok(BufReader::with_capacity(1 << 16, Newlines { text, after_return: false, line_bytes: 0 }.chain(&b"\n"[..])))
 }
 

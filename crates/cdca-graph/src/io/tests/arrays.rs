@@ -49,6 +49,29 @@ fn the_first_of_several_masks_is_the_given_split() {
 }
 
 #[test]
+fn lists_of_nodes_are_a_given_split() {
+    for key in ["val_mask", "valid_mask", "idx_val", "valid_idx"] {
+        for shape in [&[2][..], &[2, 1]] {
+            assert_eq!(
+                read(&pyg_with(key, npy("<i4", shape, &ints([3, 1])))).unwrap().split.unwrap().validation,
+                [1, 3]
+            );
+        }
+    }
+    assert_refused(&pyg_with("train_mask", npy("<i4", &[3], &ints([0, 1, 1]))), "is too short for a mask");
+    assert_refused(&pyg_with("train_mask", npy("|b1", &[2], &[0, 1])), "has shape [2], but there are 4 nodes");
+}
+
+#[test]
+fn an_optional_array_that_is_pickled_is_skipped() {
+    for key in ["class_names", "node_names", "attr_names", "train_mask"] {
+        let data = read(&pyg_with(key, npy("|O", &[2], b"never read"))).unwrap();
+        assert_eq!(data.fingerprint(), read(&Sample::default().csv()).unwrap().fingerprint());
+        assert_eq!(data.notes[0], format!("Pickled arrays skipped: {key:?}."));
+    }
+}
+
+#[test]
 fn a_wrong_array_is_named_with_the_cause() {
     for (key, array, expected) in [
         ("x", npy("|O", &[], b""), "array x is a pickled Python object"),

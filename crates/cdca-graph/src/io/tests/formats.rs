@@ -4,9 +4,18 @@ use proptest::sample::Index;
 use super::*;
 use crate::{Adjacency, GivenSplit};
 
-fn in_every_format(sample: &Sample) -> [Files; 7] {
+fn in_every_format(sample: &Sample) -> [Files; 8] {
     let (csr, pyg) = (npz(&sample.csr_arrays()), npz(&sample.pyg_arrays()));
-    [sample.csv(), sample.linqs(), sample.ogb(), gzipped(sample.ogb()), sample.planetoid(), csr, pyg]
+    [
+        sample.csv(),
+        sample.linqs(),
+        sample.ogb(),
+        gzipped(sample.ogb()),
+        sample.planetoid(),
+        sample.graphsaint(),
+        csr,
+        pyg,
+    ]
 }
 
 fn moved(files: Files, folder: &str) -> Files {
@@ -77,6 +86,18 @@ fn folders_are_found_as_pyg_and_ogb_leave_them_with_their_splits() {
     let two = ["Cora/raw", "PubMed/raw"].map(|folder| moved(Sample::default().planetoid(), folder));
     assert_refused(&two.concat(), "holds several data sets");
     assert_refused(&named([("notes.txt", "")]), "holds no data set");
+}
+
+#[test]
+fn a_graphsaint_folder_is_one_set_with_its_roles() {
+    let files = with(Sample::default().graphsaint(), "adj_train.npz", "never read");
+    let flickr = read(&moved(files.clone(), "Flickr/raw")).unwrap();
+    assert_eq!(flickr.split, Some(GivenSplit { train: vec![0], validation: vec![1], test: vec![2] }));
+    let labelled = |classes: &str| with(files.clone(), "class_map.json", classes);
+    let one_hot = read(&labelled(r#"{"3": [0, 1], "0": [1, 0], "1": [0, 0]}"#)).unwrap();
+    assert_eq!(one_hot.labels, [Some(0), None, None, Some(1)]);
+    assert_refused(&labelled(r#"{"2": [1, 1]}"#), "gives node 2 several classes");
+    assert_refused(&labelled(r#"{"4": 0}"#), "names the node \"4\", but feats.npy has 4 rows");
 }
 
 #[test]

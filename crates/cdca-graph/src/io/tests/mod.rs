@@ -1,8 +1,10 @@
 //! Tests of the readers and writers, on files that they make themselves.
 
 mod arrays;
+mod columns;
 mod formats;
 mod limits;
+mod other_formats;
 mod predictions;
 mod real_data;
 pub(crate) mod samples;
@@ -14,12 +16,16 @@ use samples::{Files, Sample, named, save, zipped};
 
 use crate::io::read::read_path;
 use crate::tests::{edge_lists, seeded};
-use crate::{Dataset, LoadError};
+use crate::{Columns, Dataset, LoadError};
 
 fn read(files: &Files) -> Result<Dataset, LoadError> {
+    read_with(files, &Columns::default())
+}
+
+fn read_with(files: &Files, columns: &Columns) -> Result<Dataset, LoadError> {
     let folder = tempfile::tempdir().unwrap();
     save(files, folder.path());
-    read_path(folder.path(), &Default::default())
+    read_path(folder.path(), columns)
 }
 
 #[track_caller]

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use super::*;
-use crate::{Loader, Presence};
+use crate::{Loader, Presence, Scaling};
 
 fn data_dir() -> PathBuf {
     std::env::var_os("CDCA_DATA_DIR").expect("CDCA_DATA_DIR names the folder of real data").into()
@@ -42,6 +42,10 @@ fn published_files_give_their_counts_or_the_cause() {
         ("amazon_photo.npz", [7650, 119_081, 745, 8]),
         ("blogcatalog.npz", [5196, 171_743, 8189, 6]),
         ("chameleon_filtered.npz", [890, 8854, 2325, 5]),
+        ("actor.npz", [7600, 26_659, 932, 5]),
+        ("tolokers.npz", [11_758, 519_000, 10, 2]),
+        ("reddit_anomalies.npz", [10_984, 78_516, 64, 2]),
+        ("twitch_tabular.npz", [1912, 31_299, 3, 2]),
         ("cora-linqs", [2708, 5278, 1433, 7]),
     ] {
         assert_eq!(counts(&read(file).unwrap()), expected, "{file}");
@@ -50,5 +54,36 @@ fn published_files_give_their_counts_or_the_cause() {
         [("polblogs.npz", "has no node features"), ("amazon_photo_pickled.npz", "pickled Python object")]
     {
         assert!(read(file).unwrap_err().to_string().contains(cause), "{file}");
+    }
+}
+
+#[test]
+#[ignore = "needs Physics in CDCA_DATA_DIR"]
+fn physics_loads_though_its_class_names_are_pickled() {
+    let data = Loader { data_dir: Some(data_dir()), ..Loader::from_env() }.load("physics").unwrap();
+    assert_eq!(counts(&data), [34_493, 247_962, 8415, 5]);
+    assert_eq!(Scaling::suited_to(data.graph.features()), Scaling::L2);
+}
+
+#[test]
+#[ignore = "needs the folder formats in CDCA_DATA_DIR"]
+fn published_features_get_the_scaling_of_their_kind() {
+    let features = |file: &str| {
+        let path = data_dir().join("formats").join(format!("{file}.npz"));
+        read_path(&path, &Columns::default()).unwrap().graph.features().clone()
+    };
+    for (files, expected) in [
+        (&["cora", "citeseer", "amazon_photo", "blogcatalog", "chameleon_filtered", "actor"][..], Scaling::L2),
+        (&["twitch_tabular", "reddit_anomalies"], Scaling::Standard),
+        (&["twitch_standardised", "tolokers"], Scaling::None),
+    ] {
+        for file in files {
+            assert_eq!(Scaling::suited_to(&features(file)), expected, "{file}");
+            assert_eq!(Scaling::suited_to(&features(file).scaled(expected)), Scaling::None, "{file}");
+        }
+    }
+    let scaled = features("twitch_tabular").scaled(Scaling::Standard);
+    for (ours, theirs) in scaled.rows().zip(features("twitch_standardised").rows()) {
+        assert!((0..3).all(|column| (ours.get(column) - theirs.get(column)).abs() < 1e-5));
     }
 }

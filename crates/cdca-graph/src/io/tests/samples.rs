@@ -122,6 +122,21 @@ impl Sample {
         files
     }
 
+    /// The given split is node 0, node 1 and node 2.
+    pub fn graphsaint(&self) -> Files {
+        let of_adjacency = |(name, array): (String, _)| Some((name.strip_prefix("adj_")?.to_owned(), array));
+        let mut adjacency = Vec::from_iter(self.csr_arrays().into_iter().filter_map(of_adjacency));
+        adjacency.push(("format.npy".into(), npy("|S3", &[], b"csr")));
+        let classes =
+            Vec::from_iter(self.labels.iter().enumerate().map(|(node, class)| format!("\"{node}\": {class}")));
+        named([
+            ("adj_full.npz", zipped(&adjacency)),
+            ("feats.npy", npy("<f4", &[self.rows.len(), self.width()], &floats(self.rows.concat()))),
+            ("class_map.json", format!("{{{}}}", classes.join(", ")).into_bytes()),
+            ("role.json", br#"{"tr": [0], "va": [1], "te": [2]}"#.to_vec()),
+        ])
+    }
+
     /// The members of an npz file as PyG users save it.
     pub fn pyg_arrays(&self) -> Files {
         let ends = self.edges.iter().map(|edge| edge.0).chain(self.edges.iter().map(|edge| edge.1));

@@ -46,7 +46,8 @@ proptest! {
         };
         prop_assert_eq!(read(&with(folder(saved(NODES).0), "edges.csv", saved(EDGES).0)).unwrap().fingerprint(), clean());
         let (faulty, last_line) = saved(&NODES.replace("test,1", "test,x"));
-        assert_refused(&folder(faulty), &format!("nodes.csv, line {last_line}: column \"a\" holds \"x\""));
+        let name = if capitals { "A" } else { "a" };
+        assert_refused(&folder(faulty), &format!("nodes.csv, line {last_line}: column {name:?} holds \"x\""));
     }
 }
 

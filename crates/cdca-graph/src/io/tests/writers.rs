@@ -37,6 +37,21 @@ proptest! {
     }
 
     #[test]
+    fn feature_names_are_kept_unless_a_table_would_misread_them(
+        name in prop::sample::select(&["Age", "=1+1", "a,b", "label", "ID", "train_mask", "index", "", "f1"][..]),
+    ) {
+        let names = Some(vec![name.to_owned(), "f1".into(), "f2".into()]);
+        let data = Dataset { feature_names: names.clone(), ..read(&Sample::default().csv()).unwrap() };
+        let folder = tempfile::tempdir().unwrap();
+        write_npz(&data, folder.path().join("a.npz")).unwrap();
+        write_csv_folder(&data, folder.path().join("tables")).unwrap();
+        let [archive, tables] = ["a.npz", "tables"].map(|at| read_path(&folder.path().join(at), &Columns::default()).unwrap());
+        prop_assert_eq!(tables.fingerprint(), data.fingerprint());
+        prop_assert_eq!(tables.feature_names == names, ["Age", "=1+1", "a,b"].contains(&name));
+        prop_assert_eq!(archive.feature_names, names);
+    }
+
+    #[test]
     fn an_escaped_cell_is_no_formula_and_reads_back(letters in prop::collection::vec(0..9usize, 0..4)) {
         let text: String = letters.iter().map(|&at| ["'", "=", "+", "-", "@", "\t", "a", "NA", "1"][at]).collect();
         let cell = escape_cell(&text);

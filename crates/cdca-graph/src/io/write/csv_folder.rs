@@ -2,6 +2,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
+use crate::io::read::are_plain_feature_names;
 use crate::io::write::atomic::{Contents, cannot_write, write_together};
 use crate::io::write::split_parts;
 use crate::{Dataset, SYNTHETIC_MARKER, escape_cell};
@@ -29,7 +30,7 @@ fn write_nodes(dataset: &Dataset, file: impl Write) -> io::Result<()> {
     let (features, parts) = (dataset.graph.features(), split_parts(dataset));
     let mut table = csv::Writer::from_writer(file);
     let named = ["id", "label"].into_iter().chain(parts.as_ref().map(|_| "split")).map(str::to_owned);
-    table.write_record(named.chain((0..features.width()).map(|column| format!("x{column}"))))?;
+    table.write_record(named.chain(feature_header(dataset)))?;
     for (node, label) in dataset.labels.iter().enumerate() {
         table.write_field(id(dataset, node))?;
         table.write_field(&*label.map(|class| escape_cell(&dataset.class_names[class])).unwrap_or_default())?;
@@ -42,6 +43,14 @@ fn write_nodes(dataset: &Dataset, file: impl Write) -> io::Result<()> {
         table.write_record(None::<&str>)?;
     }
     table.flush()
+}
+
+/// The user's names, unless the reader would take one of them for something else, such as the label.
+fn feature_header(dataset: &Dataset) -> Vec<String> {
+    match &dataset.feature_names {
+        Some(names) if are_plain_feature_names(names) => names.iter().map(|name| escape_cell(name).into()).collect(),
+        _ => (0..dataset.graph.features().width()).map(|column| format!("x{column}")).collect(),
+    }
 }
 
 fn write_edges(dataset: &Dataset, file: impl Write) -> io::Result<()> {

@@ -16,7 +16,8 @@ pub(crate) const NPZ_VERSION: u32 = 1;
 /// Writes a data set as an npz file that NumPy loads without pickle and [`load`](crate::load) reads back.
 ///
 /// It holds PyG's `x`, `edge_index` (both directions) and `y` (-1 for no label), `class_names`, `synthetic` and
-/// `cdca_format_version`, and where the data set has them, `node_names`, `train_mask`, `val_mask` and `test_mask`.
+/// `cdca_format_version`, and where the data set has them, `node_names`, `feature_names`, `train_mask`, `val_mask`
+/// and `test_mask`.
 pub fn write_npz(dataset: &Dataset, path: impl AsRef<Path>) -> io::Result<()> {
     dataset.check().map_err(io::Error::other)?;
     let (features, adjacency, nodes) = (dataset.graph.features(), dataset.graph.adjacency(), dataset.graph.nodes());
@@ -38,6 +39,7 @@ pub fn write_npz(dataset: &Dataset, path: impl AsRef<Path>) -> io::Result<()> {
     }
     npz.names("class_names", &dataset.class_names)?;
     dataset.node_names.iter().try_for_each(|names| npz.names("node_names", names))?;
+    dataset.feature_names.iter().try_for_each(|names| npz.names("feature_names", names))?;
     let packed = npz.0.finish()?.into_inner();
     write_atomic(path, |file| file.write_all(&packed))
 }

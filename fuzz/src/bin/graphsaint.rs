@@ -1,0 +1,3 @@
+#![no_main]
+
+cdca_fuzz::folder_target!(graphsaint);
