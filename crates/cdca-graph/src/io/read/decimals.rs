@@ -54,7 +54,7 @@ impl Decimals {
         let mark = cell.as_bytes()[at];
         let (before, after) = (&cell[..at], &cell[at + 1..]);
         let agrees = *self.mark.get_or_insert(mark) == mark;
-        ensure!(agrees, "holds {}, but earlier numbers have the other decimal mark: use one", shown(cell));
+        ensure!(agrees, "holds {}, but earlier numbers have the other decimal mark: {ADVICE}", shown(cell));
         self.thousands.weigh(
             || (mark == b',' || !self.trusts_points) && could_be_thousands(before, after),
             || fault!("{} may have a decimal mark or a thousands separator: {ADVICE}", shown(cell)).at_line(line),

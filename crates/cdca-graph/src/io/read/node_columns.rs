@@ -6,7 +6,7 @@ use crate::Columns;
 use crate::io::cell::{is_among, is_gap};
 use crate::io::columns::{column_key, no_such_column};
 use crate::io::read::classes::written_number;
-use crate::io::read::decimals::truth_value;
+use crate::io::read::decimals::{is_list, is_number, truth_value};
 use crate::io::read::node_rows::CellRoles;
 use crate::io::read::parts::{counted, left_out};
 use crate::io::read::row_numbers::INDEX_NAMES;
@@ -38,6 +38,8 @@ enum ColumnRole {
     Unnamed,
     /// It has no value in the first row, so it may have none in the others.
     Empty,
+    /// It has text in the first row, so it may only repeat that in the others.
+    Remark,
 }
 
 use ColumnRole::*;
@@ -52,6 +54,7 @@ pub(super) struct NodeColumns {
     others: Vec<usize>,
     /// The cells up to the last one that must be there.
     needed: usize,
+    first_row: Vec<String>,
     first_line: u64,
     settings: Columns,
 }
@@ -71,11 +74,8 @@ impl NodeColumns {
             table.column(&["split"])?;
         }
         mark_masks(&mut roles, &table.keys, first);
-        for (at, role) in roles.iter_mut().enumerate() {
-            if *role == Feature && is_gap(first.get(at)) {
-                *role = Empty;
-            }
-        }
+        mark_non_numbers(&mut roles, first);
+        let first_row = (0..roles.len()).map(|at| first.get(at).to_owned()).collect();
         let others = (0..roles.len()).filter(|&at| roles[at] != Feature).collect();
         let needed = roles.iter().rposition(|role| !matches!(role, Unnamed | Empty)).unwrap_or(0) + 1;
         Ok(Self {
@@ -85,6 +85,7 @@ impl NodeColumns {
             label,
             others,
             needed,
+            first_row,
             first_line: first.line,
             settings: settings.clone(),
         })
@@ -108,8 +109,11 @@ impl NodeColumns {
     pub fn check(&self, cells: &Cells) -> Result<Option<usize>, Fault> {
         ensure!(cells.len() >= self.needed, "has {} cells, but the header has {}", cells.len(), self.needed);
         let id = cells.get(self.id);
-        let is_total = is_among(id, TOTALS) && cells.get(self.label).is_empty();
-        ensure!(!is_total, "{} looks like a row of totals: delete it, or rename the node", shown(id));
+        ensure!(
+            !self.is_row_of_totals(cells),
+            "{} looks like a row of totals: delete it, or rename the node",
+            shown(id)
+        );
         let mut part = None;
         for &at in &self.others {
             if let Some(found) = self.check_cell(at, cells.get(at))? {
@@ -119,16 +123,32 @@ impl NodeColumns {
         Ok(part)
     }
 
+    /// A spreadsheet leaves the label of such a row empty, or adds up the labels if they are numbers.
+    fn is_row_of_totals(&self, cells: &Cells) -> bool {
+        let id = cells.get(self.id);
+        let label = cells.get(self.label);
+        // In a graph of words, `sum` and `mean` are nodes.
+        let is_unlike_others = || is_number(&self.first_row[self.id]) || id.starts_with(char::is_uppercase);
+        is_among(id, TOTALS) && (label.is_empty() || (is_number(label) && is_unlike_others()))
+    }
+
     fn check_cell(&self, at: usize, cell: &str) -> Result<Option<usize>, Fault> {
         let refusal = |problem: &str| {
-            let flag = self.settings.flag_to_drop([self.names[at].as_str()]);
+            // All columns of text are named at once, so that one try does.
+            let is_text = |other: usize| self.roles[other] == Remark && self.roles[at] == Remark;
+            let columns = self.others.iter().filter(|&&other| other == at || is_text(other)).take(50);
+            let flag = self.settings.flag_to_drop(columns.map(|&other| self.names[other].as_str()));
             fault!("column {} {problem}. Correct it, or leave the column out with {flag}", shown(&self.names[at]))
         };
         match self.roles[at] {
             Unnamed if !cell.is_empty() => {
                 Err(fault!("column {} holds a value, but has no name in the header", at + 1))
             }
-            Empty if !is_gap(cell) => Err(refusal("is empty, but needs a number").at_line(self.first_line)),
+            Empty if !is_gap(cell) => Err(refusal("has no value, but needs a number").at_line(self.first_line)),
+            Remark if cell != self.first_row[at] => {
+                let problem = format!("holds {}, but needs a plain finite number", shown(&self.first_row[at]));
+                Err(refusal(&problem).at_line(self.first_line))
+            }
             Split => split_part(cell),
             Mask(part) => match mark(cell) {
                 Some(is_member) => Ok(is_member.then_some(part)),
@@ -147,6 +167,7 @@ impl NodeColumns {
             ),
             left_out("by columns.drop", self.named(|role| role == Dropped)),
             left_out("as they are empty", self.named(|role| role == Empty)),
+            left_out("as they repeat one text", self.named(|role| role == Remark)),
             left_out("as columns.label chooses another", self.named(|role| role == SpareLabel)),
             masks.map(|masks| format!("The given split is in the columns {masks}.")),
             left_out("as they belong to another split", self.named(|role| role == SpareMask)),
@@ -201,6 +222,16 @@ fn mark_dropped(roles: &mut [ColumnRole], table: &TextTable, settings: &Columns)
         }
     }
     Ok(())
+}
+
+/// If that would leave no feature, the first row is at fault, and reading it says how.
+fn mark_non_numbers(roles: &mut [ColumnRole], first: &Cells) {
+    let features = Vec::from_iter((0..roles.len()).filter(|&at| roles[at] == Feature));
+    if features.iter().any(|&at| is_number(first.get(at))) {
+        for at in features.into_iter().filter(|&at| !is_number(first.get(at)) && !is_list(first.get(at))) {
+            roles[at] = if is_gap(first.get(at)) { Empty } else { Remark };
+        }
+    }
 }
 
 fn mark_masks(roles: &mut [ColumnRole], keys: &[String], first: &Cells) {

@@ -1,7 +1,9 @@
 //! What the text formats share: nodes that come one to a line, with ids by which the edges name them.
 
+use std::collections::HashSet;
 use std::path::Path;
 
+use crate::io::read::classes::written_number;
 use crate::io::read::decimals::{Decimals, is_list, is_number};
 use crate::io::read::feature_rows::FeatureCollector;
 use crate::io::read::node_ids::{NodeIds, canonical};
@@ -106,7 +108,20 @@ impl NodeRows {
     pub fn finish(self) -> Result<(Parts, NodeIds), Fault> {
         self.decimals.finish()?;
         let mut parts = Parts::new(self.features.finish()?, self.labels.finish()?);
-        parts.node_names = Some(self.names);
+        parts.node_names = Some(with_plain_numbers(self.names));
         Ok((parts, self.ids))
+    }
+}
+
+/// Ids that are all whole numbers lose the `.0` that a column of floats gave them.
+fn with_plain_numbers(ids: Vec<String>) -> Vec<String> {
+    if !ids.iter().any(|id| id.contains(['.', ','])) {
+        return ids;
+    }
+    match ids.iter().map(|id| written_number(id)).collect::<Option<Vec<_>>>() {
+        Some(numbers) if HashSet::<_>::from_iter(&numbers).len() == ids.len() => {
+            numbers.iter().map(i64::to_string).collect()
+        }
+        _ => ids,
     }
 }

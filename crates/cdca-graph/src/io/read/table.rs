@@ -5,8 +5,9 @@ use std::path::Path;
 
 use csv::{ReaderBuilder, StringRecord};
 
-use crate::io::cell::unescape_cell;
+use crate::io::cell::{is_gap, unescape_cell};
 use crate::io::columns::column_key;
+use crate::io::read::decimals::is_number;
 use crate::io::read::text::open_text;
 use crate::io::read::{Fault, ensure, fault, shown};
 use crate::limits;
@@ -31,6 +32,12 @@ pub(super) struct TextTable {
     next: Option<(StringRecord, u64)>,
 }
 
+/// No line is the header that was looked for.
+pub(super) struct NoHeader {
+    /// The number and the text of the first line that holds something.
+    first_line: Option<(u64, String)>,
+}
+
 /// One line of a [`TextTable`].
 pub(super) struct Cells<'a> {
     record: &'a StringRecord,
@@ -46,11 +53,30 @@ impl<'a> Cells<'a> {
     pub fn get(&self, column: usize) -> &'a str {
         tidy(self.record.get(column).unwrap_or(""))
     }
+
+    /// A row of units has no numbers, and gaps for the columns that have no unit.
+    fn may_be_units(&self) -> bool {
+        let mut cells = self.record.iter().map(tidy);
+        cells.clone().any(is_gap) && !cells.any(is_number)
+    }
 }
 
 impl TextTable {
     /// The header is the first line that, with some separator, has one name from each of `required`.
     pub fn with_header(path: &Path, required: &[&[&str]]) -> Result<Self, Fault> {
+        let has_all = |keys: &[String], _| required.iter().all(|names| keys.iter().any(|key| names.contains(&&**key)));
+        Self::with_header_where(path, has_all)?.map_err(|NoHeader { first_line }| {
+            let Some((line, text)) = first_line else { return fault!("is empty") };
+            let names = Vec::from_iter(required.iter().map(|names| names[0])).join(" and ");
+            fault!("expected a header with the columns {names}, found {text}").at_line(line)
+        })
+    }
+
+    /// The header is the first line whose [`column_key`]s and separator pass `is_header`.
+    pub fn with_header_where(
+        path: &Path,
+        is_header: impl Fn(&[String], u8) -> bool,
+    ) -> Result<Result<Self, NoHeader>, Fault> {
         let mut text = open_text(path)?;
         let mut titles = Vec::new();
         for line_number in 1..=TITLE_LINES {
@@ -60,18 +86,17 @@ impl TextTable {
                 continue;
             }
             let line = String::from_utf8_lossy(&line);
-            for separator in SEPARATORS.into_iter().filter(|&separator| line.contains(char::from(separator))) {
+            // The comma is tried even where there is none, for a table of one column.
+            for separator in SEPARATORS.into_iter().filter(|&mark| mark == b',' || line.contains(char::from(mark))) {
                 let header = column_names(&line, separator)?;
-                if required.iter().all(|names| header.iter().any(|name| names.contains(&&*column_key(name)))) {
+                if is_header(&keys_of(&header), separator) {
                     let table = Self::new(Box::new(text), separator, header, line_number)?;
-                    return Ok(Self { title_lines: titles.len(), ..table });
+                    return Ok(Ok(Self { title_lines: titles.len(), ..table }));
                 }
             }
             titles.push((line_number, shown(line.trim_end())));
         }
-        let (line_number, first) = titles.first().ok_or_else(|| fault!("is empty"))?;
-        let names = Vec::from_iter(required.iter().map(|names| names[0])).join(" and ");
-        Err(fault!("expected a header with the columns {names}, found {first}").at_line(*line_number))
+        Ok(Err(NoHeader { first_line: titles.into_iter().next() }))
     }
 
     /// The separator is the one of `separators` that comes first there and is in the first line with text.
@@ -83,7 +108,7 @@ impl TextTable {
     }
 
     fn new(text: Box<dyn Read>, separator: u8, header: Vec<String>, lines_before: u64) -> Result<Self, Fault> {
-        let keys = header.iter().map(|name| column_key(name)).collect();
+        let keys = keys_of(&header);
         let rows = rows(text, separator);
         let mut table = Self { rows, header, keys, separator, lines_before, title_lines: 0, next: None };
         table.next = table.read_row(StringRecord::new())?;
@@ -112,9 +137,12 @@ impl TextTable {
 
     /// Calls `visit` on each line that holds something, and gives its faults that line's number.
     pub fn for_each(&mut self, mut visit: impl FnMut(Cells) -> Result<(), Fault>) -> Result<(), Fault> {
+        let line_of_units = self.first_row().filter(Cells::may_be_units).map(|cells| cells.line);
         while let Some((record, line)) = self.next.take() {
             let cells = Cells { record: &record, line };
-            self.check_width(&cells).and_then(|()| visit(cells)).map_err(|fault| fault.at_line(line))?;
+            let hint = if Some(line) == line_of_units { ". If this is a row of units, delete it" } else { "" };
+            let visited = self.check_width(&cells).and_then(|()| visit(cells));
+            visited.map_err(|fault| fault.followed_by(hint).at_line(line))?;
             self.next = self.read_row(record)?;
         }
         Ok(())
@@ -142,11 +170,16 @@ impl TextTable {
             }
             record =
                 StringRecord::from_byte_record(bytes).map_err(|_| fault!("is not UTF-8: save it so").at_line(line))?;
-            if record.iter().any(|cell| !tidy(cell).is_empty()) {
+            let is_code_fence = record.len() == 1 && record[0].starts_with("```");
+            if !is_code_fence && record.iter().any(|cell| !tidy(cell).is_empty()) {
                 return Ok(Some((record, line)));
             }
         }
     }
+}
+
+fn keys_of(header: &[String]) -> Vec<String> {
+    header.iter().map(|name| column_key(name)).collect()
 }
 
 fn rows<R: Read>(text: R, separator: u8) -> csv::Reader<R> {

@@ -38,12 +38,13 @@ fn assert_is_plain_table(data: Dataset, note: &str) {
 
 #[test]
 fn columns_that_say_nothing_of_a_node_are_left_out_with_a_note() {
-    let idle: [Column; 7] = [
+    let idle: [Column; 8] = [
         ("index", &|node| (node * 37 % 101).to_string()),
         ("level_0", &|node| node.to_string()),
         ("No.", &|node| (node + 1).to_string()),
         ("node_id", &|node| format!("{node}.0")),
         ("timeset", &|_| String::new()),
+        ("Remarks", &|_| "checked".into()),
         ("score", &|_| "NaN".into()),
         ("comment", &|node| ["NA", ""][node % 2].into()),
     ];
@@ -65,7 +66,7 @@ fn columns_that_only_look_idle_stay_features() {
         assert_eq!((data.feature_names.unwrap(), data.split), (vec!["Size".into(), column.0.into()], None));
     }
     let late: Column = ("age", &|node| if node < 5 { String::new() } else { "40".into() });
-    assert_refused(&table(&[late]), "line 2: column \"age\" is empty");
+    assert_refused(&table(&[late]), "line 2: column \"age\" has no value");
 }
 
 #[test]
@@ -89,7 +90,7 @@ fn mask_columns_are_the_given_split() {
 
 #[test]
 fn text_is_refused_with_the_flag_that_leaves_it_out() {
-    let text = |_| "north".to_owned();
+    let text = |node: usize| ["north", "south"][node / 50].to_owned();
     let files = table(&[("Region", &text), ("it's $HOME", &text)]);
     assert_refused(&files, r"--set 'columns.drop=Region,it'\''s $HOME'");
     assert_is_plain_table(read_with(&files, &dropping(&["region", "it's $HOME"])).unwrap(), "Region");
@@ -205,5 +206,14 @@ fn an_id_may_be_written_as_a_float_in_either_file() {
     assert!(edges("0.5,1").is_err() && edges("00,1").is_err());
     assert!(edges("1,60").unwrap_err().to_string().contains("seem to count from 1"));
     let floats = with(table(&[]), "nodes.csv", "id,label,x\n1.0,a,1\n0.0,b,2\n");
-    assert!(read(&floats).unwrap().graph.adjacency().receives(0, 1));
+    let data = read(&floats).unwrap();
+    assert!(data.graph.adjacency().receives(0, 1));
+    assert_eq!(data.node_names.unwrap(), ["1", "0"]);
+}
+
+#[test]
+fn rows_of_totals_and_of_units_are_no_nodes() {
+    let nodes = |rows: &str| with(table(&[]), "nodes.csv", format!("id,label,x,y\n{rows}"));
+    assert_refused(&nodes("0,1,2,3\n1,0,2,3\nTotal,1,4,6\n"), "line 4: \"Total\" looks like a row of totals");
+    assert_refused(&nodes(",-,kg,-\n0,1,2,3\n1,0,2,3\n"), "a row of units");
 }

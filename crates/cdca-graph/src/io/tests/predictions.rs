@@ -37,6 +37,10 @@ proptest! {
             format!("\"\",\"x\"\n{}", indexed(1, ["cat", "sea dog"])),
             lines(["0,\n", "1,\n"]),
             format!("id,label,y_pred\n{with_truth}"),
+            format!("My model's predictions\n\nprediction,confidence\n{}", lines(["0,0.9\n", "1,0.8\n"])),
+            format!("sea dog,Remarks,cat\n{}", lines(["0.1,ok,0.9\n", "0.8,ok,0.2\n"])),
+            format!("id,p_cat,p_sea dog\n{}", by_id.replace(",1\n", ",0.2,0.8\n").replace(",0\n", ",0.9,0.1\n")),
+            format!("id,pred\n{}", by_id.replace(',', ".0,")),
             format!("ID,Prediction\n{by_id}"),
         ];
         let arrays = [npy("<i4", &[4], &ints(classes.clone())), npy("<f4", &[4, 2], &floats(scores))];
@@ -55,7 +59,9 @@ fn predictions_that_do_not_fit_the_graph_are_refused() {
         ("0,1\n1,1\n2,0\n3,0\n".into(), "seems to number the nodes"),
         ("paper,guess\n35,1\n7,1\n90,0\n4,0\n".into(), "seems to number the nodes"),
         ("id,label,guess\n0,0,1\n1,0,1\n2,0,1\n3,0,1\n".into(), "no column called prediction"),
-        ("prediction,confidence\n1,0.9\n1,0.9\n1,0.9\n1,0.9\n".into(), "expected one column of predictions"),
+        ("label,confidence\n1,0.9\n1,0.9\n1,0.9\n1,0.9\n".into(), "expected one column of predictions"),
+        ("prediction confidence\n1 0.9\n1 0.9\n1 0.9\n1 0.9\n".into(), "expected one column of predictions"),
+        ("paper,prediction\n3,1\n0,1\n1,0\n2,0\n".into(), "column 1 seems to name the nodes"),
         ("cow,cat\n1,0\n1,0\n1,0\n1,0\n".into(), "must name each class once"),
         (",0\n1,0\n0,1\n2,0\n3,0\n".into(), "line 3: a table with a column of nodes"),
         ("id,prediction\n0,1\n1,1\n3,1\n".into(), "no prediction for node \"2\""),
