@@ -31,7 +31,8 @@ fn last_part(key: &str) -> &str {
 
 /// The number that a node's or a class's name spells, unless reading it so would lose something, as with `007`.
 pub fn whole_number(name: &str) -> Option<i64> {
-    name.parse().ok().filter(|number: &i64| number.to_string() == name)
+    let has_plain_start = matches!(name.as_bytes(), [b'0'] | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..]);
+    name.parse().ok().filter(|_| has_plain_start)
 }
 
 /// The index of the class called `typed`. An accented letter matches whether it is one character or two.
@@ -58,6 +59,12 @@ mod tests {
             assert_eq!(nearest_name(typed, known), Some(meant));
         }
         assert_eq!(nearest_name("cora", []), None);
+    }
+
+    #[test]
+    fn a_whole_number_prints_as_it_was_spelled() {
+        assert_eq!(["0", "7", "-12"].map(whole_number), [Some(0), Some(7), Some(-12)]);
+        assert_eq!(["007", "+7", "-0", "-07", "7.0", "", "9223372036854775808"].map(whole_number), [None; 7]);
     }
 
     #[test]

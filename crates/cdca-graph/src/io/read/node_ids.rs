@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -15,10 +14,17 @@ use crate::{Dataset, limits, whole_number};
 /// Finds a node by its id, in either Unicode form, and whether a number is written `7` or `7.0`.
 #[derive(Default)]
 pub(super) struct NodeIds {
-    by_name: HashMap<String, u32>,
+    /// The ids from 0 up to this are those of the nodes from 0 up to it, and need no table.
+    counted: usize,
+    /// A large table is out of the processor's cache, so short ids lie in it, where a `String` would be a second miss.
+    short: HashMap<ShortId, u32>,
+    long: HashMap<String, u32>,
     /// The ids that are whole numbers in an unusual spelling.
     by_number: HashMap<i64, u32>,
 }
+
+/// The bytes of an id, with its length in the last place.
+type ShortId = [u8; 20];
 
 impl NodeIds {
     pub fn of(dataset: &Dataset) -> Self {
@@ -31,23 +37,35 @@ impl NodeIds {
 
     /// Gives `node` an id that is [`canonical`], or returns the node that has it already.
     pub fn insert(&mut self, id: &str, node: usize) -> Option<usize> {
-        match self.by_name.entry(id.to_owned()) {
-            Entry::Occupied(first) => return Some(*first.get() as usize),
-            Entry::Vacant(place) => place.insert(node as u32),
-        };
-        if let Some(number) = written_number(id).filter(|_| whole_number(id).is_none()) {
-            self.by_number.insert(number, node as u32);
+        if let Some(first) = self.find_exactly(id) {
+            return Some(first);
+        }
+        let number = whole_number(id);
+        if node == self.counted && number == Some(node as i64) {
+            self.counted += 1;
+        } else if let Some(short) = shortened(id) {
+            self.short.insert(short, node as u32);
+        } else {
+            self.long.insert(id.to_owned(), node as u32);
+        }
+        if let Some(spelled) = written_number(id).filter(|_| number.is_none()) {
+            self.by_number.insert(spelled, node as u32);
         }
         None
     }
 
     pub fn find(&self, cell: &str) -> Option<usize> {
         let id = canonical(cell);
-        let as_number = || {
+        self.find_exactly(&id).or_else(|| {
             let number = written_number(&id)?;
-            self.by_name.get(&number.to_string()).or_else(|| self.by_number.get(&number))
-        };
-        self.by_name.get(&*id).or_else(as_number).map(|&node| node as usize)
+            self.find_exactly(&number.to_string()).or_else(|| self.by_number.get(&number).map(|&node| node as usize))
+        })
+    }
+
+    fn find_exactly(&self, id: &str) -> Option<usize> {
+        let counted = whole_number(id).and_then(|number| number.try_into().ok()).filter(|&node| node < self.counted);
+        let listed = || shortened(id).map_or_else(|| self.long.get(id), |short| self.short.get(&short));
+        counted.or_else(|| listed().map(|&node| node as usize))
     }
 
     /// Appends the edge between two ids to `ends`, or returns the id that no node has.
@@ -64,6 +82,14 @@ impl NodeIds {
     }
 }
 
+fn shortened(id: &str) -> Option<ShortId> {
+    let mut short = ShortId::default();
+    let (length, bytes) = short.split_last_mut()?;
+    bytes.get_mut(..id.len())?.copy_from_slice(id.as_bytes());
+    *length = id.len() as u8;
+    Some(short)
+}
+
 /// The id in a cell.
 pub(super) fn canonical(cell: &str) -> Cow<'_, str> {
     composed(unescape_cell(cell))
@@ -72,4 +98,32 @@ pub(super) fn canonical(cell: &str) -> Cow<'_, str> {
 /// Two files may spell one accented letter in two ways.
 fn composed(id: &str) -> Cow<'_, str> {
     if id.is_ascii() { id.into() } else { id.nfc().collect() }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const IDS: [&str; 10] =
+        ["0", "1", "2", "3", "01", "-1", "a", "a\0", "nineteen bytes long", "nineteen bytes long, and more"];
+
+    proptest! {
+        #![proptest_config(crate::tests::seeded(256))]
+
+        #[test]
+        fn ids_of_any_length_and_order_behave_as_a_list(drawn in prop::collection::vec(prop::sample::select(&IDS[..]), 0..12)) {
+            let mut ids = NodeIds::default();
+            let mut list = Vec::new();
+            for id in drawn {
+                let first = list.iter().position(|&known| known == id);
+                prop_assert_eq!(ids.insert(id, list.len()), first);
+                list.extend(first.is_none().then_some(id));
+            }
+            for id in IDS {
+                prop_assert_eq!(ids.find(id), list.iter().position(|&known| known == id));
+            }
+        }
+    }
 }
