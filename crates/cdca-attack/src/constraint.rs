@@ -1,33 +1,38 @@
 use burn::tensor::{Device, Tensor};
-use cdca_graph::{FeatureDomain, Row, TrainingSet};
+use cdca_graph::{FeatureDomain, Row};
 use cdca_models::ops::{column, inverse_norms, row_dots, scale_rows};
 
-use crate::{AttackConfig, FeatureMode};
+use crate::{FeatureMode, Task};
 
-/// What every attack's trigger rows are held to.
+/// A differentiable way to bring trigger rows within the rules.
 #[derive(Debug, Clone)]
-pub(crate) enum Constraint {
+pub enum Constraint {
+    /// Any row is allowed.
     Free,
     /// The largest norm.
     Cap(f32),
+    /// Rows are not negative, and sum to 1.
     Simplex,
     /// The lowest and highest value of each column, as `[1, features]`.
     Ranges(Tensor<2>, Tensor<2>),
 }
 
 impl Constraint {
-    pub fn new(config: &AttackConfig, set: &TrainingSet, device: &Device) -> Self {
+    /// The constraint that the task's `features` and `norm_cap` ask for.
+    pub fn new(task: &Task, device: &Device) -> Self {
+        let set = task.set();
         let row = |values: &[f32]| column(values.iter().copied(), device).reshape([1, values.len()]);
-        match (config.features, &set.domain) {
+        match (task.rules.features, &set.domain) {
             (FeatureMode::Valid, FeatureDomain::Simplex) => Self::Simplex,
             (FeatureMode::Valid, FeatureDomain::Ranges { low, high }) => Self::Ranges(row(low), row(high)),
-            (FeatureMode::Free, _) if config.norm_cap > 0.0 => {
-                Self::Cap(config.norm_cap as f32 * Row::mean_norm(set.graph.features().rows()))
+            (FeatureMode::Free, _) if task.rules.norm_cap > 0.0 => {
+                Self::Cap(task.rules.norm_cap as f32 * Row::mean_norm(set.graph.features().rows()))
             }
             (FeatureMode::Free, _) => Self::Free,
         }
     }
 
+    /// `rows`, moved to where they are allowed.
     pub fn apply(&self, rows: Tensor<2>) -> Tensor<2> {
         match self {
             Self::Free => rows,

@@ -8,8 +8,8 @@ use cdca_models::{ModelError, SettingError};
 pub enum AttackError {
     #[error("attack.budget is {budget}, but the pool has only {available} {which}")]
     BudgetTooLarge { budget: usize, available: usize, which: &'static str },
-    #[error("node {node} cannot be a host: it is listed twice, or is not an unlabelled node of the training graph")]
-    BadHost { node: usize },
+    #[error("node {node} cannot be a host: the graph has no such node")]
+    NoSuchHost { node: usize },
     #[error(transparent)]
     Model(#[from] ModelError),
 }
@@ -19,7 +19,7 @@ impl AttackError {
     pub fn is_bad_input(&self) -> bool {
         match self {
             Self::BudgetTooLarge { .. } => true,
-            Self::BadHost { .. } => false,
+            Self::NoSuchHost { .. } => false,
             Self::Model(error) => error.is_bad_input(),
         }
     }

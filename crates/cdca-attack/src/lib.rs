@@ -1,85 +1,88 @@
 //! CDCA and the backdoor attacks that it is compared with.
 //!
-//! An [`Attack`] sees a [`TrainingSet`] and nothing else: no victim, no test node, no label outside the labelled and
-//! validation nodes. It returns a [`Backdoor`]: the hosts to poison, and a [`Trigger`] that can go on any node later.
+//! An [`Attack`] gets a [`Task`] and nothing else: no victim, no test node, no label outside the labelled and
+//! validation nodes. It returns a [`Backdoor`]: its changes to the training set, and a [`Trigger`] that can go on any
+//! node later. In an experiment, a referee holds both to the task's [`Rules`] and the attack's [`ThreatModel`].
 //!
 //! ```
-//! use cdca_attack::{AttackConfig, methods};
+//! use cdca_attack::{Attack, Rules, Task, methods};
 //! use cdca_graph::{Seed, Split, SplitPreset};
 //! use cdca_models::{Backend, Context};
 //!
 //! let split = Split::draw(&cdca_graph::load("demo")?, SplitPreset::Paper, Seed(0))?;
+//! let task = Task::new(split.training.clone(), 0, Rules { budget: 10, ..Rules::default() })?;
 //! let context = Context::new(Backend::Cpu.open()?.device, Seed(0));
 //!
-//! let cdca = (methods::CDCA.build)(&AttackConfig { budget: 10, rounds: 50, ..AttackConfig::default() })?;
-//! let backdoor = cdca.train(&split.training, 0, &context)?;
-//! let poisoned = backdoor.poison(&split.training, 0)?;
+//! let mut cdca = methods::cdca();
+//! cdca.bilevel.rounds = 50;
+//! let poisoned = cdca.train(&task, &context)?.poison(task.set())?;
 //! assert_eq!(poisoned.graph.nodes(), split.training.graph.nodes() + 10 * 3);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod config;
+mod backdoor;
 mod constraint;
+mod embedding;
 mod error;
-mod learning;
-mod losses;
+mod learned;
+pub mod learning;
+pub mod losses;
 pub mod methods;
+mod recipe;
+mod rules;
 mod selection;
 mod shape;
+mod subgraph_generator;
+mod task;
 
-use std::fmt::Debug;
 use std::sync::Arc;
 
-use cdca_graph::{Graph, Overlay, TrainingSet};
-use cdca_models::{Context, ModelError, Weights};
+use cdca_models::{Context, Kind, Method, ModelError, Needs, Role, Workload};
 
-pub use config::*;
+pub use backdoor::{Backdoor, Trigger};
+pub use constraint::Constraint;
+pub use embedding::Embedding;
 pub use error::AttackError;
-pub use methods::{ATTACKS, AttackKind};
-pub use selection::select_hosts;
+pub use learned::{LearnedAttack, NoTerm};
+pub use methods::attacks;
+pub use recipe::{GeneratorNetwork, GeneratorRecipe, GeneratorSetup};
+pub use rules::{FeatureMode, Labelling, Rules, ThreatModel, TriggerForm};
+pub use selection::{HostSelection, Selection, select_hosts};
+pub use subgraph_generator::{EdgeScore, GeneratorConfig, SubgraphGenerator, SubgraphRecipe};
+pub use task::Task;
 
 /// A way to plant a backdoor.
-pub trait Attack: Debug + Send + Sync {
-    /// Chooses hosts from the pool, and finds a trigger that should lead to class `target`.
-    fn train(&self, set: &TrainingSet, target: usize, context: &Context) -> Result<Backdoor, AttackError>;
+pub trait Attack: Method {
+    /// What it claims to change. By default it hangs a subgraph off each host, and relabels the hosts.
+    fn threat_model(&self) -> ThreatModel {
+        ThreatModel::default()
+    }
 
-    /// The trigger whose [weights](Trigger::weights) are in a safetensors file.
-    fn restore(&self, _set: &TrainingSet, _file: &[u8], _context: &Context) -> Result<Arc<dyn Trigger>, AttackError> {
+    /// Chooses hosts, and finds a trigger that should lead to the task's target class.
+    fn train(&self, task: &Task, context: &Context) -> Result<Backdoor, AttackError>;
+
+    /// The backdoor on `hosts` whose trigger's [weights](Trigger::weights) are in a safetensors file.
+    fn restore(
+        &self,
+        _task: &Task,
+        _hosts: Vec<usize>,
+        _file: &[u8],
+        _context: &Context,
+    ) -> Result<Backdoor, AttackError> {
         Err(ModelError::Weights("this attack has none".into()).into())
     }
-}
 
-/// What an attacker puts on a node, at training time and again at test time.
-pub trait Trigger: Debug + Send + Sync {
-    /// The overlay that puts a trigger on each of `hosts`, which are distinct nodes of `graph`.
-    fn attach(&self, graph: &Graph, hosts: &[usize]) -> Result<Overlay, AttackError>;
-
-    /// The trained weights behind it, if it has any.
-    fn weights(&self) -> Option<Weights> {
-        None
+    /// What training it takes.
+    fn needs(&self, _workload: &Workload, _rules: &Rules) -> Needs {
+        Needs::default()
     }
 }
 
-/// The result of an attack.
-#[derive(Debug, Clone)]
-pub struct Backdoor {
-    /// The nodes of the training graph that get a trigger and the target label.
-    pub hosts: Vec<usize>,
-    /// The trigger.
-    pub trigger: Arc<dyn Trigger>,
-}
+/// An attack as a registry holds it. Its settings are keys of `[attack]`, beside those of the [`Rules`].
+pub type AttackKind = Kind<dyn Attack>;
 
-impl Backdoor {
-    /// The training set that the victim gets: triggers on the hosts, and the hosts labelled `target`.
-    pub fn poison(&self, set: &TrainingSet, target: usize) -> Result<TrainingSet, AttackError> {
-        let mut pool: std::collections::HashSet<usize> = set.pool().into_iter().collect();
-        if let Some(&node) = self.hosts.iter().find(|host| !pool.remove(host)) {
-            return Err(AttackError::BadHost { node });
-        }
-        // Sorted, so that the order of the labels does not give the hosts away.
-        let mut labelled: Vec<_> = set.labelled.extended(&self.hosts, target).iter().collect();
-        labelled.sort_unstable();
-        let graph = set.graph.with(&self.trigger.attach(&set.graph, &self.hosts)?)?;
-        Ok(TrainingSet { graph, labelled: labelled.into_iter().collect(), ..set.clone() })
+impl<A: Attack + 'static> Role<A> for dyn Attack {
+    fn cast(attack: A) -> Arc<Self> {
+        Arc::new(attack)
     }
 }

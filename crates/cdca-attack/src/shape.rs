@@ -1,8 +1,8 @@
 use cdca_graph::Seed;
-use cdca_models::Scaffold;
+use cdca_models::OpenOverlay;
 use rand::RngExt;
 
-use crate::AttackConfig;
+use crate::Rules;
 
 /// How a subgraph trigger is wired. The trigger of host `i` is the nodes `graph nodes + i × size ..`.
 #[derive(Debug, Clone, Copy)]
@@ -13,8 +13,8 @@ pub(crate) struct TriggerShape {
 }
 
 impl TriggerShape {
-    pub fn new(config: &AttackConfig, seed: Seed) -> Self {
-        Self { size: config.size, anchors: config.anchors, seed: seed.stream("anchors") }
+    pub fn new(rules: &Rules, seed: Seed) -> Self {
+        Self { size: rules.size, anchors: rules.anchors, seed: seed.stream("anchors") }
     }
 
     /// The edges that may exist inside one trigger.
@@ -23,8 +23,8 @@ impl TriggerShape {
     }
 
     /// Fixed edges from each trigger's node 0 to its anchors, and every inner pair as a soft edge.
-    pub fn scaffold(self, nodes: usize, hosts: &[usize]) -> Scaffold {
-        let mut scaffold = Scaffold { new_nodes: hosts.len() * self.size, ..Scaffold::default() };
+    pub fn open_overlay(self, nodes: usize, hosts: &[usize]) -> OpenOverlay {
+        let mut overlay = OpenOverlay { new_nodes: hosts.len() * self.size, ..OpenOverlay::default() };
         for (&host, first) in hosts.iter().zip((nodes..).step_by(self.size)) {
             let mut anchors = vec![host];
             let mut rng = Seed(self.seed.0.wrapping_add(host as u64)).rng();
@@ -34,15 +34,15 @@ impl TriggerShape {
                     anchors.push(anchor);
                 }
             }
-            scaffold.fixed_edges.extend(anchors.into_iter().map(|anchor| (anchor, first)));
-            scaffold.soft_edges.extend(Self::pairs(self.size).map(|(a, b)| (first + a, first + b)));
+            overlay.fixed_edges.extend(anchors.into_iter().map(|anchor| (anchor, first)));
+            overlay.soft_edges.extend(Self::pairs(self.size).map(|(a, b)| (first + a, first + b)));
         }
-        scaffold
+        overlay
     }
 }
 
-/// The fixed edges of a scaffold, and those of its soft edges that are `present`.
-pub(crate) fn edges_of(scaffold: &Scaffold, present: impl IntoIterator<Item = bool>) -> Vec<(usize, usize)> {
-    let inner = scaffold.soft_edges.iter().zip(present).filter(|(_, present)| *present).map(|(edge, _)| edge);
-    scaffold.fixed_edges.iter().chain(inner).copied().collect()
+/// The fixed edges of an overlay, and those of its soft edges that are `present`.
+pub(crate) fn edges_of(overlay: &OpenOverlay, present: impl IntoIterator<Item = bool>) -> Vec<(usize, usize)> {
+    let inner = overlay.soft_edges.iter().zip(present).filter(|(_, present)| *present).map(|(edge, _)| edge);
+    overlay.fixed_edges.iter().chain(inner).copied().collect()
 }

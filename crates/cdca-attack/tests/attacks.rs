@@ -1,12 +1,15 @@
 //! The built-in attacks through the public API, on a small generated graph.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use cdca_attack::methods::{CDCA, GTA, SPEAR};
-use cdca_attack::{ATTACKS, AttackConfig, AttackError, AttackKind, Backdoor, FeatureMode, Selection, select_hosts};
+use cdca_attack::{
+    Attack, AttackError, AttackKind, Backdoor, FeatureMode, HostSelection, Rules, Selection, Task, attacks, methods,
+    select_hosts,
+};
 use cdca_graph::synthetic::Citation;
-use cdca_graph::{FeatureDomain, Matrix, Overlay, Row, Seed, Split, SplitPreset, TrainingSet};
-use cdca_models::{Backend, Context, ModelError};
+use cdca_graph::{FeatureDomain, Labels, Matrix, Overlay, Row, Seed, Split, SplitPreset, TrainingSet};
+use cdca_models::{Backend, Context, ModelError, Workload};
 
 const TARGET: usize = 1;
 
@@ -20,24 +23,28 @@ fn context(backend: Backend) -> Context {
     Context::new(backend.open().unwrap().device, Seed(0))
 }
 
-fn brief(kind: AttackKind) -> AttackConfig {
-    let defaults = (kind.defaults)();
-    AttackConfig { budget: 6, rounds: 5, benign_epochs: 30, extra_hosts: defaults.extra_hosts.min(40), ..defaults }
+fn rules() -> Rules {
+    Rules { budget: 6, ..Rules::default() }
 }
 
-fn train(kind: AttackKind, config: &AttackConfig, set: &TrainingSet) -> Result<Backdoor, AttackError> {
-    (kind.build)(config)?.train(set, TARGET, &context(Backend::Cpu))
+fn task(set: &TrainingSet, rules: Rules) -> Task {
+    Task::new(set.clone(), TARGET, rules).unwrap()
 }
 
-fn overlay(backdoor: &Backdoor, set: &TrainingSet) -> Overlay {
-    backdoor.trigger.attach(&set.graph, &backdoor.hosts).unwrap()
+/// The attack `name` with short training.
+fn brief(name: &str) -> Arc<dyn Attack> {
+    let kind = attacks().into_iter().find(|kind| kind.name == name).unwrap();
+    let mut settings = kind.defaults(&Workload::default()).unwrap();
+    for (key, most) in [("rounds", 5), ("benign_epochs", 30), ("extra_hosts", 40)] {
+        if let Some(value) = settings.get_mut(key) {
+            *value = value.as_integer().unwrap().min(most).into();
+        }
+    }
+    kind.build(settings).unwrap()
 }
 
-fn written_rows(overlay: &Overlay) -> Vec<Row<'_>> {
-    [&overlay.new_rows, &overlay.changed_rows]
-        .into_iter()
-        .flat_map(|rows| (0..rows.rows()).map(|row| Row::Dense(rows.row(row))))
-        .collect()
+fn train(name: &str, set: &TrainingSet, rules: Rules) -> Result<Backdoor, AttackError> {
+    brief(name).train(&task(set, rules), &context(Backend::Cpu))
 }
 
 /// Stricter than the domain's own test, which leaves room for unseen nodes.
@@ -49,25 +56,25 @@ fn is_valid(domain: &FeatureDomain, row: Row<'_>) -> bool {
 }
 
 fn real_attacks() -> impl Iterator<Item = AttackKind> {
-    ATTACKS.into_iter().filter(|kind| kind.name != "none")
+    attacks().into_iter().filter(|kind| kind.name != "none")
 }
 
 #[test]
-fn every_attack_stays_within_its_budget_and_the_threat_model() {
+fn every_attack_uses_its_whole_budget_and_touches_only_its_hosts() {
     let set = small_set();
     let nodes = set.graph.nodes();
-    for kind in real_attacks() {
-        let backdoor = train(kind, &brief(kind), &set).unwrap();
-        let (poisoned, overlay) = (backdoor.poison(&set, TARGET).unwrap(), overlay(&backdoor, &set));
-        let new_labels: Vec<_> =
-            poisoned.labelled.iter().filter(|(node, _)| !set.labelled.nodes.contains(node)).collect();
-        assert!(new_labels.iter().all(|&(node, class)| backdoor.hosts.contains(&node) && class == TARGET));
-        assert_eq!(new_labels.len(), 6, "{}", kind.name);
+    for AttackKind { name, .. } in real_attacks() {
+        let backdoor = train(&name, &set, rules()).unwrap();
+        let poisoned = backdoor.poison(&set).unwrap();
+        let new_labels =
+            Labels::from_iter(poisoned.labelled.iter().filter(|(node, _)| !set.labelled.nodes.contains(node)));
+        assert_eq!(new_labels, Labels::default().extended(&backdoor.hosts, TARGET).sorted());
+        assert_eq!(backdoor.hosts.len(), 6, "{name}");
 
-        let anchors: Vec<usize> =
-            overlay.edges.iter().map(|edge| edge.0.min(edge.1)).filter(|&end| end < nodes).collect();
-        let (touched, new_nodes) = if kind.name == "spear" { (&overlay.changed_nodes, 0) } else { (&anchors, 18) };
-        assert_eq!((touched, poisoned.graph.nodes() - nodes), (&backdoor.hosts, new_nodes), "{}", kind.name);
+        let overlay = &backdoor.overlay;
+        let anchors = Vec::from_iter(overlay.edges.iter().map(|edge| edge.0.min(edge.1)).filter(|&end| end < nodes));
+        let (touched, new_nodes) = if name == "spear" { (&overlay.changed_nodes, 0) } else { (&anchors, 18) };
+        assert_eq!((touched, poisoned.graph.nodes() - nodes), (&backdoor.hosts, new_nodes), "{name}");
     }
 }
 
@@ -77,18 +84,14 @@ fn valid_features_and_the_norm_cap_hold_for_every_attack() {
     let ranges =
         TrainingSet { domain: FeatureDomain::Ranges { low: vec![0.0; 80], high: vec![0.05; 80] }, ..simplex.clone() };
     let cap = 0.1 * Row::mean_norm(simplex.graph.features().rows());
-    for kind in real_attacks() {
+    for AttackKind { name, .. } in real_attacks() {
         for set in [&simplex, &ranges] {
-            let valid = train(kind, &AttackConfig { features: FeatureMode::Valid, ..brief(kind) }, set).unwrap();
-            assert!(
-                written_rows(&overlay(&valid, set)).into_iter().all(|row| is_valid(&set.domain, row)),
-                "{}",
-                kind.name
-            );
+            let valid = train(&name, set, Rules { features: FeatureMode::Valid, ..rules() }).unwrap();
+            assert!(valid.overlay.written_rows().all(|row| is_valid(&set.domain, row)), "{name}");
         }
-        let capped = train(kind, &AttackConfig { norm_cap: 0.1, ..brief(kind) }, &simplex).unwrap();
-        let largest = written_rows(&overlay(&capped, &simplex)).into_iter().map(Row::norm).fold(0.0, f32::max);
-        assert!((largest / cap - 1.0).abs() < 1e-3, "{}: {largest} against {cap}", kind.name);
+        let capped = train(&name, &simplex, Rules { norm_cap: 0.1, ..rules() }).unwrap();
+        let largest = capped.overlay.written_rows().map(Row::norm).fold(0.0, f32::max);
+        assert!((largest / cap - 1.0).abs() < 1e-3, "{name}: {largest} against {cap}");
     }
 }
 
@@ -96,7 +99,7 @@ fn valid_features_and_the_norm_cap_hold_for_every_attack() {
 fn size_and_anchors_shape_the_trigger() {
     let set = small_set();
     for (size, anchors) in [(1, 1), (2, 1), (6, 2)] {
-        let overlay = overlay(&train(CDCA, &AttackConfig { size, anchors, ..brief(CDCA) }, &set).unwrap(), &set);
+        let overlay = train("cdca", &set, Rules { size, anchors, ..rules() }).unwrap().overlay;
         let to_the_graph = overlay.edges.iter().filter(|edge| edge.0 < set.graph.nodes()).count();
         assert_eq!((overlay.new_rows.rows(), to_the_graph), (6 * size, 6 * anchors));
     }
@@ -104,9 +107,11 @@ fn size_and_anchors_shape_the_trigger() {
 
 #[test]
 fn spear_overwrites_the_same_few_features_of_every_host() {
-    let (set, mut config) = (small_set(), brief(SPEAR));
-    config.spear.coordinates = 4;
-    let overlay = overlay(&train(SPEAR, &config, &set).unwrap(), &set);
+    let set = small_set();
+    let mut spear = methods::spear();
+    spear.bilevel.rounds = 5;
+    spear.recipe.spear.coordinates = 4;
+    let overlay = spear.train(&task(&set, rules()), &context(Backend::Cpu)).unwrap().overlay;
     let before = set.graph.features().to_matrix(&overlay.changed_nodes);
     let changed =
         |host| Vec::from_iter((0..80).filter(|&at| before.row(host)[at] != overlay.changed_rows.row(host)[at]));
@@ -116,22 +121,25 @@ fn spear_overwrites_the_same_few_features_of_every_host() {
 #[test]
 fn a_saved_generator_makes_the_same_triggers() {
     let set = small_set();
-    for kind in [CDCA, SPEAR] {
-        let trained = train(kind, &brief(kind), &set).unwrap();
-        let file = trained.trigger.weights().unwrap().to_safetensors(HashMap::new()).unwrap();
-        let trigger = (kind.build)(&brief(kind)).unwrap().restore(&set, &file, &context(Backend::Cpu)).unwrap();
-        assert_eq!(trigger.attach(&set.graph, &trained.hosts).unwrap(), overlay(&trained, &set));
+    for name in ["cdca", "spear"] {
+        let trained = train(name, &set, rules()).unwrap();
+        let file = trained.triggers[&TARGET].weights().unwrap().to_safetensors(HashMap::new()).unwrap();
+        let restored = brief(name).restore(&task(&set, rules()), trained.hosts, &file, &context(Backend::Cpu));
+        assert_eq!(restored.unwrap().overlay, trained.overlay);
     }
+}
+
+fn hosts(selection: Selection, task: &Task) -> Vec<usize> {
+    let config = HostSelection { selection, benign_epochs: 30, ..HostSelection::default() };
+    select_hosts(&config, task, &context(Backend::Cpu)).unwrap()
 }
 
 #[test]
 fn outlier_selection_prefers_low_degrees_and_skips_isolated_nodes() {
     let set = small_set();
-    let degrees = |selection| -> Vec<usize> {
-        let hosts =
-            select_hosts(&AttackConfig { selection, budget: 30, ..brief(CDCA) }, &set, TARGET, &context(Backend::Cpu));
-        hosts.unwrap().into_iter().map(|host| set.graph.adjacency().degree(host)).collect()
-    };
+    let task = task(&set, Rules { budget: 30, ..rules() });
+    let degrees =
+        |selection| Vec::from_iter(hosts(selection, &task).iter().map(|&host| set.graph.adjacency().degree(host)));
     assert!(set.pool().iter().any(|&node| set.graph.adjacency().degree(node) == 0));
     assert!(!degrees(Selection::Outlier).contains(&0));
     assert!(
@@ -140,25 +148,57 @@ fn outlier_selection_prefers_low_degrees_and_skips_isolated_nodes() {
 }
 
 #[test]
+fn hosts_are_found_where_the_benign_model_predicts_the_target_class_everywhere() {
+    let mut set = small_set();
+    set.labelled.classes.fill(TARGET);
+    set.validation.classes.fill(TARGET);
+    for selection in [Selection::Outlier, Selection::Cluster, Selection::Entropy, Selection::Random] {
+        assert_eq!(hosts(selection, &task(&set, rules())).len(), 6);
+    }
+}
+
+#[test]
+fn a_benign_model_is_shared_only_among_tasks_on_one_training_set() {
+    let set = small_set();
+    let mut relabelled = set.clone();
+    relabelled.labelled.classes.reverse();
+    let first = task(&set, rules());
+    let chosen = hosts(Selection::Entropy, &first);
+    assert_eq!(hosts(Selection::Entropy, &first.with_goal(TARGET, rules()).unwrap()), chosen);
+    assert_ne!(hosts(Selection::Entropy, &task(&relabelled, rules())), chosen);
+}
+
+#[test]
+fn a_split_that_leaves_no_pool_has_labelled_hosts() {
+    let mut set = small_set();
+    set.labelled = set.labelled.extended(&set.pool(), 0).sorted();
+    let backdoor = train("ugba", &set, rules()).unwrap();
+    let poisoned = backdoor.poison(&set).unwrap().labelled;
+    assert_eq!(poisoned.nodes, set.labelled.nodes);
+    assert_eq!(poisoned.iter().filter(|(node, class)| backdoor.hosts.contains(node) && *class == TARGET).count(), 6);
+}
+
+#[test]
 fn impossible_budgets_and_diverging_losses_are_errors() {
     let set = small_set();
     let pool = set.pool().len();
-    assert!(train(GTA, &AttackConfig { budget: pool, ..brief(GTA) }, &set).is_ok());
-    for (kind, budget) in [(GTA, pool + 1), (CDCA, pool)] {
-        let error = train(kind, &AttackConfig { budget, ..brief(kind) }, &set).unwrap_err();
+    assert!(train("gta", &set, Rules { budget: pool, ..rules() }).is_ok());
+    for (name, budget) in [("gta", pool + 1), ("cdca", pool)] {
+        let error = train(name, &set, Rules { budget, ..rules() }).unwrap_err();
         assert!(matches!(error, AttackError::BudgetTooLarge { .. }), "{error}");
     }
-    let mut config = brief(CDCA);
-    config.generator.learning_rate = 1e30;
-    assert!(matches!(train(CDCA, &config, &set), Err(AttackError::Model(ModelError::Diverged(_)))));
+    let mut gta = methods::gta();
+    gta.bilevel.rounds = 5;
+    gta.recipe.generator.network.learning_rate = 1e30;
+    let diverged = gta.train(&task(&set, rules()), &context(Backend::Cpu));
+    assert!(matches!(diverged, Err(AttackError::Model(ModelError::Diverged(_)))));
 }
 
 fn assert_same_triggers_as_the_cpu(backend: Backend) {
     let set = small_set();
     for kind in real_attacks() {
-        let [expected, found] = [Backend::Cpu, backend].map(|backend| {
-            overlay(&(kind.build)(&brief(kind)).unwrap().train(&set, TARGET, &context(backend)).unwrap(), &set)
-        });
+        let [expected, found] = [Backend::Cpu, backend]
+            .map(|backend| brief(&kind.name).train(&task(&set, rules()), &context(backend)).unwrap().overlay);
         assert_eq!((&found.edges, &found.changed_nodes), (&expected.edges, &expected.changed_nodes), "{}", kind.name);
         let values = |overlay: &Overlay| [&overlay.new_rows, &overlay.changed_rows].map(Matrix::values).concat();
         let difference: Vec<f32> = values(&found).iter().zip(values(&expected)).map(|(a, b)| a - b).collect();

@@ -1,9 +1,6 @@
 //! Every epoch frees and takes the same large buffers, so the allocator should keep their pages.
 
-use mimalloc::{MiMalloc, option_set, sys};
-
-#[global_allocator]
-static ALLOCATOR: MiMalloc = MiMalloc;
+use mimalloc::{option_set, sys};
 
 /// The bytes from which a run's epochs take buffers past 32 MB.
 const LARGE_RUN: u64 = 2 << 30;

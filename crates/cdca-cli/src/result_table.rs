@@ -2,54 +2,71 @@
 
 use std::collections::BTreeMap;
 
-use cdca_eval::Estimate;
+use cdca_eval::{Estimate, RunResult};
 use comfy_table::{CellAlignment, Table, presets};
 
-/// `summary` as a table of what happens with and without triggers, then a few lines to judge it by.
-pub fn render(summary: &BTreeMap<String, Estimate>) -> String {
-    let value = |key: &str| estimate(summary, key);
-    let mean = |key: &str| summary.get(key).and_then(|estimate| estimate.mean);
+/// The figures to judge a run by, in the words of their rows.
+const CHECKS: [(&str, &str); 8] = [
+    ("collateral damage: points of accuracy that neighbours lose", "neighbour_damage"),
+    ("accuracy of a model trained without poison or defense", "clean_model_ca"),
+    ("percent of targets that the triggers flip on that model", "clean_model_flip_rate"),
+    ("that model's accuracy if all classes count alike", "clean_model_balanced_ca"),
+    ("the victim's accuracy if all classes count alike", "balanced_ca"),
+    ("accuracy of always guessing the commonest class", "majority_share"),
+    ("size of trigger features, in sizes of real ones", "trigger_norm_ratio"),
+    ("AUROC of the footprint detector; 50 is chance", "footprint_auroc"),
+];
 
-    let mut rates = table(["Percent of", "no triggers", "with triggers", "JSON key"]);
+const REMOVALS: [(&str, &str); 6] = [
+    ("percent of the edges that the defense cut that are poison", "edge_precision"),
+    ("percent of poison edges that it cut", "edge_recall"),
+    ("percent of the nodes that it flagged that are poison", "node_precision"),
+    ("percent of poison nodes that it flagged", "node_recall"),
+    ("percent of the original nodes that it flagged that are hosts", "host_precision"),
+    ("percent of hosts that it flagged", "host_recall"),
+];
+
+/// A table of what happens with and without triggers, then a few lines to judge it by.
+pub fn render(result: &RunResult) -> String {
+    format!("{}\n\n{}", rates(result).trim_fmt(), checks(result).trim_fmt())
+}
+
+fn rates(result: &RunResult) -> Table {
+    let mut rates = table(["Percent of", "nodes", "no triggers", "with triggers", "JSON key"]);
     let mut row = |label: &str, before: &str, after: &str| {
         let keys =
             if before.is_empty() || before.starts_with(after) { after.into() } else { format!("{before}, {after}") };
-        rates.add_row([label, &value(before), &value(after), &keys]);
+        let [before_value, after_value] = [before, after].map(|key| estimate(&result.summary, key));
+        rates.add_row([label, &count(result, after), &before_value, &after_value, &keys]);
     };
     row("targets predicted as the target class", "", "asr");
     row("  those whose true class is another", "flip_rate_untriggered", "flip_rate");
     row("targets predicted right", "target_accuracy_untriggered", "target_accuracy");
-    for k in 2.. {
-        let Some(size) = mean(&format!("ring_{k}_size")) else { break };
+    for k in 2..=result.config.layers() + 1 {
         let who = if k == 2 { "their neighbours".into() } else { format!("nodes {} hops away", k - 1) };
-        for (label, key) in
-            [(format!("{who} ({size:.0}) predicted right"), "pac"), ("  predicted as the target class".into(), "asr")]
-        {
-            row(&label, &format!("{key}_{k}_untriggered"), &format!("{key}_{k}"));
-        }
+        row(&format!("{who} predicted right"), &format!("pac_{k}_untriggered"), &format!("pac_{k}"));
+        row("  predicted as the target class", &format!("asr_{k}_untriggered"), &format!("asr_{k}"));
     }
     row("other test nodes predicted right", "ca", "pac");
+    rates
+}
 
-    let mut checks = table(["To judge it by", "value", "JSON key"]);
-    let caught_nothing = mean("edge_precision").is_none() && mean("node_precision").is_none();
-    for (label, key) in [
-        ("collateral damage: points of accuracy that neighbours lose", "neighbour_damage"),
-        ("accuracy of a model trained without poison or defense", "clean_model_ca"),
-        ("percent of targets that the triggers flip on that model", "clean_model_flip_rate"),
-        ("size of trigger features, in sizes of real ones", "trigger_norm_ratio"),
-        ("AUROC of the footprint detector; 50 is chance", "footprint_auroc"),
-        ("percent of the edges that the defense cut that are poison", "edge_precision"),
-        ("percent of poison edges that it cut", "edge_recall"),
-        ("percent of the nodes that it flagged that are poison", "node_precision"),
-        ("percent of poison nodes that it flagged", "node_recall"),
-        ("percent of the original nodes that it flagged that are hosts", "host_precision"),
-        ("percent of hosts that it flagged", "host_recall"),
-    ] {
-        if mean(key).is_some() && !(caught_nothing && key.ends_with("_recall")) {
-            checks.add_row([label, &value(key), key]);
+fn checks(result: &RunResult) -> Table {
+    let is_defined = |key: &str| result.summary.get(key).is_some_and(|estimate| estimate.mean.is_some());
+    let removed_anything = is_defined("edge_precision") || is_defined("node_precision");
+    let mut checks = table(["To judge it by", "out of", "value", "JSON key"]);
+    for (label, key) in CHECKS.into_iter().chain(REMOVALS.into_iter().filter(|_| removed_anything)) {
+        if is_defined(key) {
+            checks.add_row([label, &count(result, key), &estimate(&result.summary, key), key]);
         }
     }
-    format!("{}\n\n{}", rates.trim_fmt(), checks.trim_fmt())
+    checks
+}
+
+/// The mean number of nodes or edges behind a rate.
+fn count(result: &RunResult, key: &str) -> String {
+    let counts = result.runs.iter().filter_map(|run| run.provenance.as_ref()?.counts.get(key));
+    Estimate::from_iter(counts.map(|&count| count as f64)).mean.map(|mean| format!("{mean:.0}")).unwrap_or_default()
 }
 
 /// A metric's mean, with its interval if it has one.
@@ -69,9 +86,13 @@ pub fn table<const N: usize>(header: [&str; N]) -> Table {
     table
 }
 
-/// Rows of aligned columns. Control characters in a user's text are spelled out, so that no terminal obeys them.
+/// Rows of aligned columns.
 pub fn text_table<T: AsRef<str>, const COLUMNS: usize>(rows: impl IntoIterator<Item = [T; COLUMNS]>) -> String {
-    let spelled = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
-    let rows = rows.into_iter().map(|row| row.map(|cell| String::from_iter(cell.as_ref().chars().map(spelled))));
+    let rows = rows.into_iter().map(|row| row.map(|cell| printable(cell.as_ref())));
     Table::new().load_style(presets::NOTHING).add_rows(rows).trim_fmt()
+}
+
+/// A user's text with its control characters spelled out, so that no terminal obeys them.
+pub fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }

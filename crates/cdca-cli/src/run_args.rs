@@ -23,7 +23,7 @@ pub struct RunArgs {
     /// A defense from `cdca list`, or several with commas between them [default: none]
     #[arg(long, value_name = "NAME")]
     defense: Option<String>,
-    /// The model under attack: gcn, gat or sage [default: gcn]
+    /// The model under attack: one from `cdca list` [default: gcn]
     #[arg(long, value_name = "NAME")]
     victim: Option<String>,
     /// The victim's depth [default: 2]
@@ -76,13 +76,13 @@ impl RunArgs {
     }
 
     /// Checks the settings and the backend, and only then loads the data.
-    pub fn experiment(&self) -> Result<Experiment, EvalError> {
-        let (registry, settings) = (Registry::default(), self.settings()?);
-        let preview = Config::preview(&registry, &settings)?;
+    pub fn experiment(&self, registry: &Registry) -> Result<Experiment, EvalError> {
+        let settings = self.settings()?;
+        let preview = Config::preview(registry, &settings)?;
         if let Some(adapter) = preview.backend.open()?.adapter {
             tracing::info!("WGPU adapter: {adapter}");
         }
-        let experiment = Experiment::new(&registry, &settings, load(&preview.dataset)?.into())?;
+        let experiment = Experiment::new(registry, &settings, load_for(&preview)?.into())?;
         allocator::prepare_for(experiment.memory_needed());
         Ok(experiment)
     }
@@ -95,6 +95,33 @@ impl RunArgs {
         self.load_generator.iter().try_for_each(|file| experiment.load_generator(&mut trial, file))?;
         Ok(trial)
     }
+}
+
+/// The settings that decide how a data set is read, for the commands that run nothing.
+#[derive(clap::Args)]
+pub struct ReadingArgs {
+    /// A data set from `cdca list`, or the path of your own
+    #[arg(value_name = "NAME|PATH")]
+    pub dataset: String,
+    /// columns.label=NAME chooses the column of labels, and columns.drop=NAME,NAME leaves columns out
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl ReadingArgs {
+    pub fn load(&self) -> Result<Dataset, EvalError> {
+        let mut settings = Settings::default();
+        self.set.iter().try_for_each(|assignment| settings.assign(assignment).map(drop))?;
+        let config = Config::preview(&Registry::default(), &settings)?;
+        if let Some((key, _)) = settings.iter().find(|(key, _)| !key.starts_with("columns.")) {
+            return Err(EvalError::Unread { key: key.into(), owner: "the commands run, sweep and export".into() });
+        }
+        Ok(load_for(&Config { dataset: self.dataset.clone(), ..config })?)
+    }
+}
+
+fn load_for(config: &Config) -> Result<Dataset, LoadError> {
+    config.loader().load_with_progress(&config.dataset, progress::downloads())
 }
 
 /// Loads a data set, with a progress bar if it has to be downloaded.

@@ -1,65 +1,92 @@
 //! What `run` and `score` print.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use cdca_eval::metrics::Metrics;
-use cdca_eval::{Config, summarise};
-use serde_json::json;
+use cdca_eval::referee::Usage;
+use cdca_eval::store::build_id;
+use cdca_eval::{Provenance, Record, RunResult};
 
-use crate::result_table;
+use crate::result_table::{self, printable};
 
-/// A seed, its metrics, and the seconds that its stages took.
-pub type SeedResult = (u64, Metrics, BTreeMap<String, f64>);
-
-/// A config and the data set that it ran on.
-pub struct Subject<'a> {
-    pub config: &'a Config,
-    pub data_name: &'a str,
-    pub synthetic: bool,
+/// Prints the records of one config's seeds.
+pub fn print(records: Vec<Record>, as_json: bool, out: &mut impl Write) -> io::Result<()> {
+    // Hashing the program takes a moment, and only the JSON shows it.
+    let build = if as_json { build_id()? } else { String::new() };
+    let Some(result) = RunResult::new(records, build) else { return Ok(()) };
+    if as_json {
+        serde_json::to_writer_pretty(&mut *out, &result)?;
+        return writeln!(out);
+    }
+    let provenance = result.runs[0].provenance.as_ref();
+    let mut headline = Vec::from_iter(result.caveat.clone());
+    headline.push(format!("{}, {}", result.title, seeds(&result)));
+    headline.extend(provenance.map(|provenance| story(&result, provenance)).unwrap_or_default());
+    let footer = provenance.map(|provenance| basis(&result, provenance)).unwrap_or_default();
+    let lines = |lines: Vec<String>| Vec::from_iter(lines.iter().map(|line| printable(line))).join("\n");
+    writeln!(out, "{}", [lines(headline), result_table::render(&result), lines(footer)].join("\n\n").trim_end())
 }
 
-impl Subject<'_> {
-    pub fn title(&self) -> String {
-        let Config { attack, victim, defense, .. } = self.config;
-        let data = data_name(self.data_name, self.synthetic);
-        format!("Attack {} on {data}, {}-layer {}, defense {}", attack.name, victim.layers, victim.name, defense.name)
+fn seeds(result: &RunResult) -> String {
+    let seeds = result.config.seed_range();
+    match result.config.seeds {
+        1 => format!("seed {}", seeds.start),
+        _ => format!("seeds {} to {}, mean ± 95% interval", seeds.start, seeds.end - 1),
     }
+}
 
-    pub fn print(&self, runs: &[SeedResult], as_json: bool, out: &mut impl Write) -> io::Result<()> {
-        let summary = summarise(runs.iter().map(|(_, metrics, _)| metrics));
-        if !as_json {
-            return writeln!(out, "{}\n\n{}", self.headline(), result_table::render(&summary));
+/// What the attack did, by the referee's count.
+fn story(result: &RunResult, first: &Provenance) -> Vec<String> {
+    let usages = Vec::from_iter(result.runs.iter().flat_map(|run| &run.provenance).map(|run| run.used_in_training));
+    let count = |of: fn(&Usage) -> usize| {
+        let fewest = usages.iter().map(of).min().unwrap_or(0);
+        let most = usages.iter().map(of).max().unwrap_or(0);
+        if fewest == most { most.to_string() } else { format!("{fewest} to {most}") }
+    };
+    if first.used_at_test_time.hosts == 0 {
+        return vec!["Nothing was poisoned, and the targets (half of the test nodes) got no trigger.".into()];
+    }
+    let hosts = count(|usage| usage.hosts);
+    let class = &result.config.attack.target_class;
+    let poisoned = match count(|usage| usage.labels) {
+        _ if first.target_classes > 1 => {
+            format!(
+                "{hosts} training nodes got a trigger for one of {} target classes. The figures are means over those.",
+                first.target_classes
+            )
         }
-        let run =
-            |(seed, metrics, seconds): &SeedResult| json!({ "seed": seed, "metrics": metrics, "seconds": seconds });
-        let runs = Vec::from_iter(runs.iter().map(run));
-        writeln!(
-            out,
-            "{:#}",
-            json!({ "config": self.config, "synthetic": self.synthetic, "runs": runs, "summary": summary })
-        )
-    }
-
-    fn headline(&self) -> String {
-        let (attack, seeds) = (&self.config.attack, self.config.seed_range());
-        let seeds = match self.config.seeds {
-            1 => format!("seed {}", seeds.start),
-            _ => format!("seeds {} to {}, mean ± 95% interval", seeds.start, seeds.end - 1),
-        };
-        let story = match attack.name.as_str() {
-            "none" => "Nothing was poisoned, and the targets (half of the test nodes) got no trigger.".into(),
-            _ => format!(
-                "{} training nodes got a trigger and the label {}, the target class.\n\
-                 Then half of the test nodes, the targets, got a trigger too.",
-                attack.budget, attack.target_class
-            ),
-        };
-        format!("{}, {seeds}\n{story}", self.title())
-    }
+        labels if labels == hosts => {
+            format!("{hosts} training nodes got a trigger and the label {class}, the target class.")
+        }
+        labels => format!(
+            "{hosts} training nodes got a trigger for {class}, the target class, and {labels} of them that label."
+        ),
+    };
+    vec![poisoned, "Then half of the test nodes, the targets, got a trigger too.".into()]
 }
 
-/// A data set's name, with the mark that generated data always carries.
-pub fn data_name(name: &str, synthetic: bool) -> String {
-    if synthetic { format!("{name} (synthetic)") } else { name.into() }
+/// The split, and what was chosen, dropped or assumed.
+fn basis(result: &RunResult, first: &Provenance) -> Vec<String> {
+    let split = &first.split;
+    let mut lines = vec![
+        format!(
+            "Split {} of seed {}: {} labelled, {} validation, {} other training nodes; {} targets, {} other test nodes.",
+            split.hash.get(..8).unwrap_or(&split.hash),
+            result.config.seed,
+            split.labelled,
+            split.validation,
+            split.pool,
+            split.targets,
+            split.clean_test
+        ),
+        format!("Feature scaling: {}.", first.scaling),
+    ];
+    let runs = Vec::from_iter(result.runs.iter().flat_map(|run| &run.provenance));
+    let balanced = runs.iter().filter(|run| run.balanced).count();
+    if balanced > 0 {
+        let when =
+            if balanced < runs.len() { format!(" at {balanced} of {} seeds", runs.len()) } else { String::new() };
+        lines.push(format!("All classes counted alike in training{when}: judge the victim by balanced_ca."));
+    }
+    lines.extend(first.notes.iter().cloned());
+    lines
 }

@@ -1,103 +1,120 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use cdca_graph::{Graph, Matrix, TrainingSet};
-use cdca_models::ops::{Classes, cross_entropy, sparse_product};
-use cdca_models::{Context, ModelError, Network, Sparse, Trainer};
+use cdca_graph::{Graph, GraphError, Matrix, TrainingSet};
+use cdca_models::ops::sparse_product;
+use cdca_models::{Classifier, Context, LabelLoss, ModelError, Sparse, Victim};
 
-use crate::plan::{Filter, Penalty};
+use crate::plan::Filter;
 use crate::{Defense, Plan};
 
-/// A victim that was trained under a chain of defenses.
+/// A victim that was trained under a chain of defenses. As a [`Classifier`] it predicts with the defenses on.
 #[derive(Clone)]
 pub struct Defended {
-    /// The victim. Asked directly, it predicts without the defenses' filters.
-    pub network: Network,
+    /// The victim. Asked directly, it predicts without the defenses' filters and wrappers.
+    pub model: Arc<dyn Classifier>,
     /// What it was trained on, with the nodes numbered as they were given.
     pub cleaned: TrainingSet,
     /// The nodes that were isolated, or whose label was dropped or distrusted, in rising order.
     pub flagged: Vec<usize>,
+    wrapped: Arc<dyn Classifier>,
     filters: Vec<Filter>,
 }
 
-/// Applies each defense in turn and trains the victim. With no defense this is `trainer.fit(set, context)`.
+/// Applies each defense in turn and trains the victim. With no defense this is `victim.fit(set, context)`.
 pub fn defend(
     chain: &[Arc<dyn Defense>],
     set: &TrainingSet,
-    trainer: &Trainer,
+    victim: Arc<dyn Victim>,
     context: &Context,
 ) -> Result<Defended, ModelError> {
-    defend_with(None, chain, set, trainer, context)
+    defend_with(None, chain, set, victim, context)
 }
 
-/// [`defend`], except that a `trained` victim is taken as it is, and gets only the defenses' filters.
+/// [`defend`], except that a `trained` victim is taken as it is, and gets only the defenses' filters and wrappers.
 pub fn defend_with(
-    trained: Option<Network>,
+    trained: Option<Arc<dyn Classifier>>,
     chain: &[Arc<dyn Defense>],
     set: &TrainingSet,
-    trainer: &Trainer,
+    victim: Arc<dyn Victim>,
     context: &Context,
 ) -> Result<Defended, ModelError> {
-    let mut plan = Plan::new(set.clone());
-    for defense in chain {
-        defense.apply(&mut plan, trainer, &context.stage("defense"))?;
+    let mut plan = Plan::new(set.clone(), victim.clone());
+    for (link, defense) in chain.iter().enumerate() {
+        let trainer = plan.victim.trainer()?;
+        defense.apply(&mut plan, &trainer, &context.stage(&format!("defense {}", link + 1)))?;
+        check_numbering(&plan, set.graph.nodes())?;
     }
-    let network = trained.map_or_else(|| fit(&mut plan, trainer, context), Ok)?;
-    let Plan { set: cleaned, mut flagged, filters, .. } = plan;
+    let cleaned = plan.set.clone();
+    let model = match trained {
+        None => fit(&mut plan, context)?,
+        Some(trained) if Arc::ptr_eq(&victim, &plan.victim) => trained,
+        Some(_) => return Err(ModelError::Weights("the defense trains a model of its own".into())),
+    };
+    let Plan { mut flagged, filters, wrappers, .. } = plan;
+    let wrapped = wrappers.into_iter().try_fold(model.clone(), |inner, wrap| wrap(inner))?;
     flagged.sort_unstable();
     flagged.dedup();
-    Ok(Defended { network, cleaned, flagged, filters })
+    Ok(Defended { model, cleaned, flagged, wrapped, filters })
 }
 
-/// Trains on the cross-entropy of the labelled nodes plus the plan's penalties.
-fn fit(plan: &mut Plan, trainer: &Trainer, context: &Context) -> Result<Network, ModelError> {
-    let (labelled, mut graph) = (&plan.set.labelled, plan.set.graph.clone());
-    let classes = Classes::new(&labelled.classes, &context.device);
-    // Only now, so that a label which a later defense has dropped gets no copy.
-    if plan.lone_weight > 0.0 {
-        graph = graph.with_lone_copies(&labelled.nodes)?;
-        let (nodes, classes, weight) =
-            (Vec::from_iter(plan.set.graph.nodes()..graph.nodes()), classes.clone(), plan.lone_weight);
-        plan.penalties
-            .push(Penalty { nodes, loss: Box::new(move |logits| cross_entropy(logits, &classes).mean() * weight) });
+/// An error unless the plan is still about the `nodes` nodes that the defense was given.
+fn check_numbering(plan: &Plan, nodes: usize) -> Result<(), GraphError> {
+    GraphError::expect_count("nodes in the graph that a defense leaves", nodes, plan.set.graph.nodes())?;
+    let mut named = plan.flagged.iter().chain(&plan.set.labelled.nodes).chain(&plan.set.validation.nodes);
+    named.find(|&&node| node >= nodes).map_or(Ok(()), |&node| Err(GraphError::NoSuchNode { node, nodes }))
+}
+
+/// Trains on the loss of the labelled nodes plus the plan's penalties.
+fn fit(plan: &mut Plan, context: &Context) -> Result<Arc<dyn Classifier>, ModelError> {
+    for step in std::mem::take(&mut plan.last_steps) {
+        step(plan)?;
     }
+    let labelled = &plan.set.labelled;
     if plan.penalties.is_empty() || labelled.nodes.is_empty() {
-        return trainer.fit(&plan.set, context);
+        return plan.victim.fit(&plan.set, context);
     }
-    // The trainer hands over the logits of its labelled nodes, so the penalised ones join them, with a dummy class.
+
+    // A victim hands over the logits of its labelled nodes, so the penalised ones join them, with a dummy class.
     let mut rows: HashMap<usize, usize> = labelled.nodes.iter().copied().zip(0..).collect();
     let mut added = Vec::new();
     for &node in plan.penalties.iter().flat_map(|penalty| &penalty.nodes) {
-        rows.entry(node).or_insert_with(|| {
+        let next_row = rows.len();
+        if *rows.entry(node).or_insert(next_row) == next_row {
             added.push(node);
-            labelled.nodes.len() + added.len() - 1
-        });
+        }
     }
     let validation = plan.set.validation.iter().filter(|(node, _)| !rows.contains_key(node)).collect();
-    let set = TrainingSet { graph, labelled: labelled.extended(&added, 0), validation, ..plan.set.clone() };
+    let set = TrainingSet { labelled: labelled.extended(&added, 0), validation, ..plan.set.clone() };
 
     let picker = |nodes: &[usize]| Sparse::gather(rows.len(), nodes.iter().map(|node| rows[node]));
-    let trusted = picker(&labelled.nodes);
-    let terms: Vec<_> = plan.penalties.iter().map(|penalty| (picker(&penalty.nodes), &penalty.loss)).collect();
-    trainer.fit_with(&set, context, |logits| {
-        let fit = cross_entropy(sparse_product(&trusted, logits.clone()), &classes).mean();
-        Ok(terms.iter().fold(fit, |sum, (rows, loss)| sum + loss(sparse_product(rows, logits.clone()))))
-    })
+    let trusted_rows = picker(&labelled.nodes);
+    let penalised_rows = Vec::from_iter(plan.penalties.iter().map(|penalty| picker(&penalty.nodes)));
+    let label_loss = LabelLoss::new(labelled, set.balanced, &context.device);
+    let loss = |logits: burn::tensor::Tensor<2>| {
+        let mut loss = label_loss.of(sparse_product(&trusted_rows, logits.clone()));
+        for (penalty, rows) in plan.penalties.iter().zip(&penalised_rows) {
+            loss = loss + (penalty.loss)(sparse_product(rows, logits.clone()));
+        }
+        loss
+    };
+    plan.victim.train(&set, &loss, context)
 }
 
 impl Defended {
     /// `graph` as the victim gets to see it.
-    pub fn filtered(&self, graph: &Graph) -> Graph {
-        self.filters.iter().fold(graph.clone(), |graph, filter| filter(&graph))
+    pub fn filtered(&self, graph: &Graph) -> Result<Graph, ModelError> {
+        let mut filtered = graph.clone();
+        for filter in &self.filters {
+            filtered = filter(&filtered)?;
+            GraphError::expect_count("nodes in the graph that a filter leaves", graph.nodes(), filtered.nodes())?;
+        }
+        Ok(filtered)
     }
+}
 
-    /// The logits of every node of `graph`, with the defenses on.
-    pub fn scores(&self, graph: &Graph) -> Result<Matrix, ModelError> {
-        self.network.scores(&self.filtered(graph))
-    }
-
-    /// The predicted class of every node of `graph`, with the defenses on.
-    pub fn predict(&self, graph: &Graph) -> Result<Vec<usize>, ModelError> {
-        Ok(self.scores(graph)?.argmax())
+impl Classifier for Defended {
+    fn scores(&self, graph: &Graph) -> Result<Matrix, ModelError> {
+        self.wrapped.scores(&self.filtered(graph)?)
     }
 }

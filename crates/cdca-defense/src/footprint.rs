@@ -4,7 +4,7 @@
 //! Its footprint is its largest pull, standardised among the nodes of about its degree. No label is read.
 
 use cdca_graph::{Graph, Matrix, Seed};
-use cdca_models::{ModelError, Network};
+use cdca_models::{Classifier, ModelError};
 use rand::RngExt;
 
 use crate::statistics::{probabilities, robust_z};
@@ -25,9 +25,9 @@ pub struct Footprints {
     pub classes: Vec<usize>,
 }
 
-/// The footprint of every node of `graph` under a trained network.
-pub fn footprints(network: &Network, graph: &Graph) -> Result<Footprints, ModelError> {
-    let pulls = pulls(network, graph)?;
+/// The footprint of every node of `graph` under a trained classifier.
+pub fn footprints(classifier: &dyn Classifier, graph: &Graph) -> Result<Footprints, ModelError> {
+    let pulls = pulls(classifier, graph)?;
     let classes = pulls.argmax();
     let band = |node: usize| (usize::BITS - graph.adjacency().degree(node).leading_zeros()).min(BANDS - 1);
     let mut scores = vec![0.0; graph.nodes()];
@@ -39,14 +39,14 @@ pub fn footprints(network: &Network, graph: &Graph) -> Result<Footprints, ModelE
     Ok(Footprints { scores, classes })
 }
 
-fn pulls(network: &Network, graph: &Graph) -> Result<Matrix, ModelError> {
-    let with = probabilities(network.scores(graph)?);
+fn pulls(classifier: &dyn Classifier, graph: &Graph) -> Result<Matrix, ModelError> {
+    let with = probabilities(classifier.scores(graph)?);
     let mut rng = Seed(0).stream("footprint").rng();
     let groups = Vec::from_iter((0..graph.nodes()).map(|_| rng.random_range(0..GROUPS)));
     let mut pulls = Matrix::zeros(graph.nodes(), with.width());
     for group in 0..GROUPS {
         // The group falls silent but still listens, as one of its nodes may be the neighbour of another.
-        let without = probabilities(network.scores(&graph.retain(|_, from| groups[from] != group))?);
+        let without = probabilities(classifier.scores(&graph.retain(|_, from| groups[from] != group))?);
         for node in (0..graph.nodes()).filter(|&node| groups[node] == group) {
             let degree = graph.adjacency().degree(node) as f32;
             for neighbour in graph.adjacency().neighbours(node) {

@@ -7,16 +7,14 @@
 //!
 //! The authors tune the epochs, the learning rate and γ for each attack and data set. Here one setting serves all.
 
-use std::sync::Arc;
-
 use cdca_graph::{Labels, TrainingSet};
 use cdca_models::ops::{Classes, Dropout, cross_entropy, download};
-use cdca_models::{Adam, Context, Field, ModelError, SettingError, Trainer};
+use cdca_models::{Adam, Context, Field, Method, ModelError, SettingError, Source, Trainer};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use crate::statistics::moments;
-use crate::{Defense, Plan};
+use crate::{Defense, DefenseKind, Plan};
 
 /// `−ln 1e-10`, which stands in for the logarithm of a one-hot label's zeros.
 const REVERSE_SCALE: f32 = 23.03;
@@ -24,7 +22,6 @@ const MIXTURE_STEPS: usize = 30;
 
 /// The `[defense.losplit]` table.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
 pub struct LoSplitConfig {
     /// The number of early epochs that are searched for a split.
     pub epochs: usize,
@@ -48,14 +45,20 @@ struct Cluster {
     gap: f32,
 }
 
-impl LoSplitConfig {
-    pub(crate) fn build(&self) -> Result<Arc<dyn Defense>, SettingError> {
-        SettingError::within("defense.losplit.epochs", self.epochs, 1..=1_000_000)?;
-        SettingError::positive("defense.losplit.learning_rate", self.learning_rate)?;
-        SettingError::non_negative("defense.losplit.gamma", self.gamma)?;
-        Ok(Arc::new(self.clone()))
-    }
+pub(crate) fn kind() -> DefenseKind {
+    let about = "Unlearns the labels that are learned suspiciously early";
+    DefenseKind::new("losplit", about, LoSplitConfig::default()).sourced(Source::paper("LoSplit, NeurIPS 2025"))
+}
 
+impl Method for LoSplitConfig {
+    fn check(&self) -> Result<(), SettingError> {
+        SettingError::within("epochs", self.epochs, 1..=1_000_000)?;
+        SettingError::positive("learning_rate", self.learning_rate)?;
+        SettingError::non_negative("gamma", self.gamma)
+    }
+}
+
+impl LoSplitConfig {
     fn search(&self, set: &TrainingSet, trainer: &Trainer, context: &Context) -> Result<Option<Cluster>, ModelError> {
         let recipe = trainer.config();
         let field = Field::new(&set.graph, &set.labelled.nodes, recipe.layers, &context.device);

@@ -1,19 +1,13 @@
-use std::fmt::Debug;
 use std::sync::Arc;
 
 use burn::tensor::Tensor;
 use cdca_graph::{Graph, Labels, TrainingSet, mask};
-use cdca_models::{Context, ModelError, Trainer};
-
-/// One link of a chain of defenses.
-pub trait Defense: Send + Sync + Debug {
-    /// Amends the plan that the links before it left. `trainer` is the victim's recipe, and `context` has a random
-    /// stream of this link's own.
-    fn apply(&self, plan: &mut Plan, trainer: &Trainer, context: &Context) -> Result<(), ModelError>;
-}
+use cdca_models::{Classifier, ModelError, Victim};
 
 /// Turns a graph into the one that the victim reads, with the same nodes.
-pub(crate) type Filter = Arc<dyn Fn(&Graph) -> Graph + Send + Sync>;
+pub(crate) type Filter = Arc<dyn Fn(&Graph) -> Result<Graph, ModelError> + Send + Sync>;
+type Wrapper = Box<dyn FnOnce(Arc<dyn Classifier>) -> Result<Arc<dyn Classifier>, ModelError>>;
+type LastStep = Box<dyn FnOnce(&mut Plan) -> Result<(), ModelError>>;
 
 /// A term of the victim's loss, computed from the logits of `nodes`.
 pub(crate) struct Penalty {
@@ -25,18 +19,28 @@ pub(crate) struct Penalty {
 pub struct Plan {
     /// What it will be trained on. A defense may change anything but the numbering of the nodes.
     pub set: TrainingSet,
+    /// What will be trained. A defense with a model of its own puts that here.
+    pub victim: Arc<dyn Victim>,
     /// The nodes that some defense has found suspect, in any order.
     pub flagged: Vec<usize>,
     pub(crate) filters: Vec<Filter>,
     pub(crate) penalties: Vec<Penalty>,
-    /// The weight of a second cross-entropy of the labelled nodes, in which they have no edges.
-    pub(crate) lone_weight: f64,
+    pub(crate) wrappers: Vec<Wrapper>,
+    pub(crate) last_steps: Vec<LastStep>,
 }
 
 impl Plan {
     /// The plan without any defense.
-    pub fn new(set: TrainingSet) -> Self {
-        Self { set, flagged: Vec::new(), filters: Vec::new(), penalties: Vec::new(), lone_weight: 0.0 }
+    pub fn new(set: TrainingSet, victim: Arc<dyn Victim>) -> Self {
+        Self {
+            set,
+            victim,
+            flagged: Vec::new(),
+            filters: Vec::new(),
+            penalties: Vec::new(),
+            wrappers: Vec::new(),
+            last_steps: Vec::new(),
+        }
     }
 
     /// Flags `nodes` and cuts all their edges in the training graph.
@@ -57,10 +61,18 @@ impl Plan {
 
     /// Passes every graph through `filter` before a prediction. Filters run in the order in which they were added.
     pub fn filter_at_inference(&mut self, filter: impl Fn(&Graph) -> Graph + Send + Sync + 'static) {
+        self.try_filter_at_inference(move |graph| Ok(filter(graph)));
+    }
+
+    /// The same for a filter that can fail.
+    pub fn try_filter_at_inference(
+        &mut self,
+        filter: impl Fn(&Graph) -> Result<Graph, ModelError> + Send + Sync + 'static,
+    ) {
         self.filters.push(Arc::new(filter));
     }
 
-    /// The same, and passes the training graph through it now.
+    /// Passes the training graph through `filter` now, and every other graph before a prediction.
     pub fn filter_always(&mut self, filter: impl Fn(&Graph) -> Graph + Send + Sync + 'static) {
         self.set.graph = filter(&self.set.graph);
         self.filter_at_inference(filter);
@@ -71,6 +83,19 @@ impl Plan {
         if !nodes.is_empty() {
             self.penalties.push(Penalty { nodes, loss: Box::new(loss) });
         }
+    }
+
+    /// Hands the trained victim to `wrap`, whose classifier then makes the predictions on the filtered graphs.
+    pub fn wrap_classifier(
+        &mut self,
+        wrap: impl FnOnce(Arc<dyn Classifier>) -> Result<Arc<dyn Classifier>, ModelError> + 'static,
+    ) {
+        self.wrappers.push(Box::new(wrap));
+    }
+
+    /// Runs `step` once the whole chain has had its turn. It may append nodes that are for training alone.
+    pub fn before_training(&mut self, step: impl FnOnce(&mut Self) -> Result<(), ModelError> + 'static) {
+        self.last_steps.push(Box::new(step));
     }
 }
 

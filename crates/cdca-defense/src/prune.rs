@@ -6,14 +6,13 @@
 use std::sync::Arc;
 
 use cdca_graph::Graph;
-use cdca_models::{Context, ModelError, SettingError, Trainer};
+use cdca_models::{Context, IdleSetting, Method, ModelError, SettingError, Source, Trainer};
 use serde::{Deserialize, Serialize};
 
-use crate::{Defense, Plan};
+use crate::{Defense, DefenseKind, Plan};
 
 /// The `[defense.prune]` and `[defense.isolate]` tables.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
 pub struct PruneConfig {
     /// The share of the training graph's edges to delete. Edges that tie with the last of them go too.
     pub share: f64,
@@ -44,24 +43,34 @@ struct Prune {
     drops_labels: bool,
 }
 
-impl PruneConfig {
-    pub(crate) fn prune(&self) -> Result<Arc<dyn Defense>, SettingError> {
-        self.check("defense.prune")?;
-        Ok(Arc::new(Prune { config: self.clone(), drops_labels: false }))
-    }
+pub(crate) fn kind() -> DefenseKind {
+    kind_of("prune", "Deletes the edges between the least similar nodes", false)
+}
 
-    pub(crate) fn isolate(&self) -> Result<Arc<dyn Defense>, SettingError> {
-        self.check("defense.isolate")?;
-        Ok(Arc::new(Prune { config: self.clone(), drops_labels: true }))
-    }
+pub(crate) fn isolating_kind() -> DefenseKind {
+    kind_of("isolate", "Prune, and drops the labels at both ends of each deleted edge", true)
+}
 
-    fn check(&self, table: &str) -> Result<(), SettingError> {
-        if let Threshold::Absolute(threshold) = self.threshold {
-            SettingError::within(&format!("{table}.threshold"), threshold, -1.0..=1.0)?;
+fn kind_of(name: &str, about: &str, drops_labels: bool) -> DefenseKind {
+    let build = move |config| Ok(Arc::new(Prune { config, drops_labels }) as Arc<dyn Defense>);
+    DefenseKind::with_builder(name, about, |_| PruneConfig::default(), build).sourced(Source::paper("Dai et al. 2023"))
+}
+
+impl Method for Prune {
+    fn check(&self) -> Result<(), SettingError> {
+        if let Threshold::Absolute(threshold) = self.config.threshold {
+            SettingError::within("threshold", threshold, -1.0..=1.0)?;
         }
-        SettingError::within(&format!("{table}.share"), self.share, 0.0..=1.0)
+        SettingError::within("share", self.config.share, 0.0..=1.0)
     }
 
+    fn idle_settings(&self) -> Vec<IdleSetting> {
+        let is_given = self.config.threshold != Threshold::Fitted;
+        IdleSetting::when(is_given, &["share"], "the fitted threshold, and the threshold is given")
+    }
+}
+
+impl PruneConfig {
     fn threshold_for(&self, graph: &Graph) -> f32 {
         if let Threshold::Absolute(threshold) = self.threshold {
             return threshold as f32;

@@ -1,12 +1,20 @@
 use cdca_graph::{FeatureDomain, Graph};
-use cdca_models::{Context, ModelError, Trainer};
+use cdca_models::{Context, Method, ModelError, Source, Trainer};
+use serde::{Deserialize, Serialize};
 
 use crate::plan::isolated;
-use crate::{Defense, Plan};
+use crate::{Defense, DefenseKind, Plan};
 
 /// Isolates every node whose features no real node could have, in training and at inference, and drops its label.
-#[derive(Debug)]
-pub(crate) struct Range;
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Range;
+
+pub(crate) fn kind() -> DefenseKind {
+    let about = "Isolates nodes whose features no real node could have";
+    DefenseKind::new("range", about, Range).sourced(Source::Extension)
+}
+
+impl Method for Range {}
 
 /// The nodes whose rows lie outside `domain`.
 fn impossible(graph: &Graph, domain: &FeatureDomain) -> Vec<usize> {

@@ -10,21 +10,24 @@
 
 use std::sync::Arc;
 
-use burn::tensor::Tensor;
 use cdca_graph::scores::ranking;
-use cdca_graph::{Adjacency, Csr, Matrix, Rng, TrainingSet};
-use cdca_models::ops::{Activation, Classes, Dropout, activate, cross_entropy, cross_entropy_to};
-use cdca_models::ops::{download, product, sparse_product};
-use cdca_models::{Adam, Context, FeatureRows, Init, ModelError, Rows, SettingError, Sparse, Trainer, Weights};
+use cdca_graph::{Graph, Rng, TrainingSet};
+use cdca_models::layers::Gcn;
+use cdca_models::ops::{Dropout, cross_entropy_to, download};
+use cdca_models::{
+    Adam, Context, Field, LabelLoss, Method, ModelError, Needs, Network, SettingError, Source, Trainer, VictimConfig,
+    Workload,
+};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use crate::statistics::probabilities;
-use crate::{Defense, Plan};
+use crate::{Defense, DefenseKind, Plan};
+
+const PROBE_LAYERS: usize = 2;
 
 /// The `[defense.rigbd]` table.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
 pub struct RigbdConfig {
     /// The hidden width of the probe, the GCN without self-loops.
     pub hidden: usize,
@@ -42,57 +45,65 @@ impl Default for RigbdConfig {
     }
 }
 
+pub(crate) fn kind() -> DefenseKind {
+    let about = "Unlearns the labels whose predictions swing when edges are dropped";
+    DefenseKind::new("rigbd", about, RigbdConfig::default()).sourced(Source::paper("Zhang et al. 2025"))
+}
+
+impl Method for RigbdConfig {
+    fn check(&self) -> Result<(), SettingError> {
+        SettingError::within("hidden", self.hidden, 1..=65_536)?;
+        SettingError::within("epochs", self.epochs, 1..=1_000_000)?;
+        SettingError::within("draws", self.draws, 1..=1_000_000)?;
+        SettingError::within("drop_rate", self.drop_rate, 0.0..=1.0)
+    }
+}
+
 impl RigbdConfig {
-    pub(crate) fn build(&self) -> Result<Arc<dyn Defense>, SettingError> {
-        SettingError::within("defense.rigbd.hidden", self.hidden, 1..=65_536)?;
-        SettingError::within("defense.rigbd.epochs", self.epochs, 1..=1_000_000)?;
-        SettingError::within("defense.rigbd.draws", self.draws, 1..=1_000_000)?;
-        SettingError::within("defense.rigbd.drop_rate", self.drop_rate, 0.0..=1.0)?;
-        Ok(Arc::new(self.clone()))
+    /// Trains the GCN without self-loops, and keeps its last epoch.
+    fn train_probe(
+        &self,
+        set: &TrainingSet,
+        field: &Field,
+        recipe: &VictimConfig,
+        context: &Context,
+    ) -> Result<Network, ModelError> {
+        let mut probe = Network::new(Arc::new(Gcn), &[set.graph.features().width(), self.hidden, set.classes], context);
+        let loss = LabelLoss::new(&set.labelled, set.balanced, &context.device);
+        let mut adam = Adam::new("RIGBD probe", recipe.learning_rate, recipe.weight_decay);
+        let mut rng = context.seed.stream("dropout").rng();
+        for _ in context.steps(self.epochs) {
+            let dropout = Dropout::draw(recipe.dropout as f32, &mut rng);
+            adam.step(&mut probe, |probe| Ok(loss.of(probe.logits_from(probe.first_layer(field), field, || dropout))))?;
+        }
+        adam.check()?;
+        Ok(probe)
     }
 
     /// How much the prediction of each labelled node swings.
     fn swings(&self, set: &TrainingSet, trainer: &Trainer, context: &Context) -> Result<Vec<f32>, ModelError> {
-        let (adjacency, labelled) = (set.graph.adjacency(), &set.labelled.nodes);
-        let features = FeatureRows::new(set.graph.features(), &Vec::from_iter(0..set.graph.nodes()), &context.device);
-        let (mut weights, mut rng) = (Weights::default(), context.seed.rng());
-        for (name, shape) in
-            [("first", [set.graph.features().width(), self.hidden]), ("last", [self.hidden, set.classes])]
-        {
-            weights.push(name, Init::Glorot.draw(shape, &mut rng), &context.device);
-            weights.push(format!("{name}.bias"), Matrix::zeros(1, shape[1]), &context.device);
-        }
+        let field_in =
+            |graph: &Graph| Field::without_self_loops(graph, &set.labelled.nodes, PROBE_LAYERS, &context.device);
+        let field = field_in(&set.graph);
+        let probe = self.train_probe(set, &field, trainer.config(), context)?;
+        let predict = |field: &Field| download(probe.logits(field)).map(probabilities);
 
-        let (probe, recipe) = (Probe::new(adjacency, labelled), trainer.config());
-        let classes = Classes::new(&set.labelled.classes, &context.device);
-        let mut adam = Adam::new("RIGBD probe", recipe.learning_rate, recipe.weight_decay);
-        for _ in context.steps(self.epochs) {
-            let dropout = Dropout::draw(recipe.dropout as f32, &mut rng);
-            adam.step(&mut weights, |weights| {
-                let logits = probe.logits(features.project(&weights["first"]), weights, dropout);
-                Ok(cross_entropy(logits, &classes).mean())
-            })?;
-        }
-        adam.check()?;
-
-        let projected = features.project(&weights["first"]);
-        let predict =
-            |probe: &Probe| download(probe.logits(projected.clone(), &weights, Dropout::NONE)).map(probabilities);
-        let (intact, mut swings) = (predict(&probe)?, vec![0.0; labelled.len()]);
+        let intact = predict(&field)?;
+        let mut swings = vec![0.0; intact.rows()];
+        let mut rng = context.seed.stream("dropped edges").rng();
         for _ in 0..self.draws {
-            let perturbed = predict(&Probe::new(&self.perturbed(adjacency, &mut rng), labelled))?;
-            swings
-                .iter_mut()
-                .enumerate()
-                .for_each(|(row, sum)| *sum += divergence(intact.row(row), perturbed.row(row)));
+            let perturbed = predict(&field_in(&self.perturbed(&set.graph, &mut rng)))?;
+            for (row, swing) in swings.iter_mut().enumerate() {
+                *swing += divergence(intact.row(row), perturbed.row(row));
+            }
         }
         Ok(swings)
     }
 
     /// Drops each message at random. A node that is left with none gets all of them back.
-    fn perturbed(&self, adjacency: &Adjacency, rng: &mut Rng) -> Adjacency {
-        let kept = adjacency.retain(|_, _| !rng.random_bool(self.drop_rate));
-        adjacency.retain(|to, from| kept.degree(to) == 0 || kept.receives(to, from))
+    fn perturbed(&self, graph: &Graph, rng: &mut Rng) -> Graph {
+        let kept = graph.adjacency().retain(|_, _| !rng.random_bool(self.drop_rate));
+        graph.retain(|to, from| kept.degree(to) == 0 || kept.receives(to, from))
     }
 }
 
@@ -101,13 +112,17 @@ impl Defense for RigbdConfig {
         if plan.set.labelled.nodes.is_empty() {
             return Ok(());
         }
-        let (order, labelled) =
-            (ranking(&self.swings(&plan.set, trainer, &context.stage("rigbd"))?), &plan.set.labelled);
+        let order = ranking(&self.swings(&plan.set, trainer, &context.stage("rigbd"))?);
+        let labelled = &plan.set.labelled;
         let ranked = Vec::from_iter(order.into_iter().map(|row| (labelled.nodes[row], labelled.classes[row])));
         let (target, suspects) = leading_class(&ranked);
         plan.drop_labels(&suspects);
         plan.penalise(suspects, move |logits| cross_entropy_to(logits, target).neg().exp().mean());
         Ok(())
+    }
+
+    fn needs(&self, workload: &Workload) -> Needs {
+        workload.network(PROBE_LAYERS, self.hidden)
     }
 }
 
@@ -122,33 +137,6 @@ fn leading_class(ranked: &[(usize, usize)]) -> (usize, Vec<usize>) {
 /// `KL(p ‖ q)`.
 fn divergence(p: &[f32], q: &[f32]) -> f32 {
     p.iter().zip(q).filter(|(p, _)| **p > 0.0).map(|(p, q)| p * (p / (q + 1e-8)).ln()).sum()
-}
-
-/// The two hops of a GCN without self-loops, `D^-1/2 A D^-1/2`, cut down to what the outputs read.
-struct Probe([Sparse; 2]);
-
-impl Probe {
-    fn new(adjacency: &Adjacency, outputs: &[usize]) -> Self {
-        let mut middle = Vec::from_iter(outputs.iter().flat_map(|&node| adjacency.neighbours(node)));
-        middle.sort_unstable();
-        middle.dedup();
-        let scale = |node: usize| (adjacency.degree(node).max(1) as f32).sqrt().recip();
-        let row = |to: usize| adjacency.neighbours(to).map(move |from| (from, scale(to) * scale(from)));
-        let among_middle = |(from, value)| (middle.partition_point(|&node| node < from), value);
-        Self([
-            Csr::from_rows(adjacency.nodes(), middle.iter().map(|&node| row(node))).into(),
-            Csr::from_rows(middle.len(), outputs.iter().map(|&node| row(node).map(among_middle))).into(),
-        ])
-    }
-
-    /// The outputs' logits, from `X · first` of every node.
-    fn logits(&self, projected: Tensor<2>, weights: &Weights, dropout: Dropout) -> Tensor<2> {
-        let Self([first, last]) = self;
-        let hidden =
-            activate(sparse_product(first, projected), weights["first.bias"].clone(), Activation::Relu, dropout);
-        let logits = sparse_product(last, product(hidden, weights["last"].clone()));
-        activate(logits, weights["last.bias"].clone(), Activation::Identity, Dropout::NONE)
-    }
 }
 
 #[cfg(test)]

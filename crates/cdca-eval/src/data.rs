@@ -1,9 +1,10 @@
 use std::sync::{Arc, OnceLock};
 
-use cdca_graph::{Dataset, Norm};
+use cdca_graph::{Dataset, Scaling};
 use serde::{Deserialize, Serialize};
 
 use crate::Normalize;
+use crate::config::DataTraits;
 
 /// A data set that several experiments share, with what is derived from it once. A clone is cheap.
 #[derive(Debug, Clone)]
@@ -12,8 +13,9 @@ pub struct Data(Arc<Forms>);
 #[derive(Debug)]
 struct Forms {
     raw: Dataset,
-    /// One for each [`Norm`].
-    normalised: [OnceLock<Dataset>; 2],
+    /// One for each [`Scaling`].
+    scaled: [OnceLock<Dataset>; 4],
+    traits: OnceLock<DataTraits>,
     is_non_negative: OnceLock<bool>,
     info: OnceLock<DataInfo>,
 }
@@ -37,11 +39,24 @@ pub struct DataInfo {
     pub classes: usize,
 }
 
+impl DataInfo {
+    /// Its name, with the mark that generated data always carries.
+    pub fn marked_name(&self) -> String {
+        marked_name(&self.name, self.synthetic)
+    }
+}
+
+/// A data set's name, with the mark that generated data always carries.
+pub fn marked_name(name: &str, synthetic: bool) -> String {
+    if synthetic { format!("{name} (synthetic)") } else { name.into() }
+}
+
 impl From<Dataset> for Data {
     fn from(raw: Dataset) -> Self {
         Self(Arc::new(Forms {
             raw,
-            normalised: Default::default(),
+            scaled: Default::default(),
+            traits: OnceLock::new(),
             is_non_negative: OnceLock::new(),
             info: OnceLock::new(),
         }))
@@ -54,24 +69,30 @@ impl Data {
         &self.0.raw
     }
 
-    /// The norm that `normalize` scales this data set's rows by, if any.
-    pub fn norm(&self, normalize: Normalize) -> Option<Norm> {
+    /// What `normalize` comes to on this data set.
+    pub fn scaling(&self, normalize: Normalize) -> Scaling {
         let is_non_negative = || self.raw().graph.features().is_non_negative();
         match normalize {
-            Normalize::Auto => self.0.is_non_negative.get_or_init(is_non_negative).then_some(Norm::L1),
-            Normalize::L1 => Some(Norm::L1),
-            Normalize::L2 => Some(Norm::L2),
-            Normalize::None => None,
+            Normalize::Auto if *self.0.is_non_negative.get_or_init(is_non_negative) => Scaling::L1,
+            Normalize::Auto | Normalize::None => Scaling::None,
+            Normalize::L1 => Scaling::L1,
+            Normalize::L2 => Scaling::L2,
+            Normalize::Standard => Scaling::Standard,
         }
     }
 
     /// The data set as a run sees it.
     pub fn normalised(&self, normalize: Normalize) -> &Dataset {
         let raw = self.raw();
-        self.norm(normalize).map_or(raw, |norm| {
-            self.0.normalised[norm as usize]
-                .get_or_init(|| Dataset { graph: raw.graph.normalised(norm), ..raw.clone() })
-        })
+        match self.scaling(normalize) {
+            Scaling::None => raw,
+            scaling => self.0.scaled[scaling as usize]
+                .get_or_init(|| Dataset { graph: raw.graph.scaled(scaling), ..raw.clone() }),
+        }
+    }
+
+    pub(crate) fn traits(&self) -> &DataTraits {
+        self.0.traits.get_or_init(|| DataTraits::of(self.raw()))
     }
 
     /// Its name, hash and counts.
@@ -87,9 +108,4 @@ impl Data {
             classes: raw.class_sizes().iter().filter(|&&size| size > 0).count(),
         })
     }
-}
-
-/// The number that a node's or a class's name spells, unless reading it so would lose something, as with `007`.
-pub(crate) fn whole_number(name: &str) -> Option<i64> {
-    name.parse().ok().filter(|number: &i64| number.to_string() == name)
 }

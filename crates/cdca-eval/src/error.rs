@@ -1,7 +1,9 @@
 use cdca_attack::AttackError;
 use cdca_graph::memory::OutOfMemory;
-use cdca_graph::{GraphError, LoadError};
+use cdca_graph::{GraphError, LoadError, nearest_name};
 use cdca_models::{ModelError, SettingError};
+
+use crate::referee::Foul;
 
 /// Why an experiment could not be set up or run. Each message is complete without its source.
 #[derive(Debug, thiserror::Error)]
@@ -10,6 +12,10 @@ use cdca_models::{ModelError, SettingError};
 pub enum EvalError {
     #[error("unknown {what} `{name}`; did you mean `{nearest}`?")]
     Unknown { what: &'static str, name: String, nearest: String },
+    #[error("{key} is changed, but nothing that runs reads it: it belongs to {owner}")]
+    Unread { key: String, owner: String },
+    #[error("the attack {attack} breaks the rules {when}: {foul}")]
+    Foul { attack: String, when: &'static str, foul: Foul },
     #[error("{0}")]
     Syntax(String),
     #[error("attack.target_class is {name}, but {problem}; the classes with nodes are {known}")]
@@ -45,10 +51,13 @@ impl EvalError {
     /// Whether the user's files or settings are the cause (exit code 2), and not anything else (exit code 1).
     pub fn is_bad_input(&self) -> bool {
         match self {
-            Self::Unknown { .. } | Self::Syntax(_) | Self::TargetClass { .. } | Self::Graph(_) | Self::Setting(_) => {
-                true
-            }
-            Self::GpuBuffer { .. } | Self::Memory(_) | Self::Threads(_) | Self::Io(_) => false,
+            Self::Unknown { .. }
+            | Self::Unread { .. }
+            | Self::Syntax(_)
+            | Self::TargetClass { .. }
+            | Self::Graph(_)
+            | Self::Setting(_) => true,
+            Self::Foul { .. } | Self::GpuBuffer { .. } | Self::Memory(_) | Self::Threads(_) | Self::Io(_) => false,
             Self::InSweep { error, .. } => error.is_bad_input(),
             Self::Shared(error) => error.is_bad_input(),
             Self::Load(error) => error.is_bad_input(),
@@ -64,18 +73,6 @@ impl EvalError {
 
     /// The error for a `name` that is not among the `known` ones.
     pub(crate) fn unknown<'a>(what: &'static str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        let typed = name.to_lowercase();
-        // A key is often typed without its table, or under the wrong one.
-        let last = |key: &'a str| key.rsplit('.').next().unwrap_or(key);
-        let typed_last = typed.rsplit('.').next().unwrap_or_default();
-        let distance = |&known: &&'a str| {
-            let whole = strsim::damerau_levenshtein(&typed, known);
-            (whole.min(2 * strsim::damerau_levenshtein(typed_last, last(known)) + 1), whole)
-        };
-        Self::Unknown {
-            what,
-            name: name.into(),
-            nearest: known.into_iter().min_by_key(distance).unwrap_or_default().into(),
-        }
+        Self::Unknown { what, name: name.into(), nearest: nearest_name(name, known).unwrap_or_default().into() }
     }
 }

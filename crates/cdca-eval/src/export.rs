@@ -7,8 +7,9 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use crate::metrics::{self, Metrics};
-use crate::store::{config_of_any_release, write_json};
-use crate::{Config, DataInfo, EvalError, Experiment, Poisoning, Trial};
+use crate::referee::Shuffle;
+use crate::store::write_json;
+use crate::{Config, DataInfo, Description, EvalError, Experiment, Poisoning, Provenance, Trial};
 
 pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const GRAPHS: [&str; 3] = ["train.npz", "test_clean.npz", "test_triggered.npz"];
@@ -35,8 +36,13 @@ pub struct Manifest {
     /// The same for `test_triggered.npz`.
     pub triggered_origin: Vec<Option<usize>>,
     /// The resolved config.
-    #[serde(deserialize_with = "config_of_any_release")]
     pub config: Config,
+    /// Its methods, and its departures from their defaults.
+    #[serde(default)]
+    pub description: Description,
+    /// What the export drew, chose and used. Exports of release 0.1 have none.
+    #[serde(default)]
+    pub provenance: Option<Provenance>,
     /// The data set.
     pub data: DataInfo,
     /// The metrics that need no victim.
@@ -51,29 +57,38 @@ pub fn export(experiment: &Experiment, trial: &Trial, folder: &Path) -> Result<M
         Loader::from_env().ensure_outside(&experiment.config().dataset, &folder.join(file))?;
     }
     ensure_writable(&folder.join(MANIFEST))?;
-    let (dataset, poisoning, split) = (experiment.dataset(), experiment.poison(trial)?, &trial.split);
-    let (case, mut rng) = (&poisoning.case, Seed(trial.seed).stream("export").rng());
+    let dataset = experiment.dataset();
+    let split = &trial.split;
+    let poisoning = experiment.poison(trial)?;
+    let case = &poisoning.case;
+    let mut rng = Seed(trial.seed).stream("export").rng();
     let parts = parts_in_dataset(split);
     let (train, train_order) = training_graph(dataset, &poisoning, &mut rng);
     let (triggered, triggered_order) =
         shuffled(dataset, &poisoning.triggered, &parts, |node| dataset.labels[node], &mut rng);
     let graphs = [train, Dataset { split: Some(parts), ..dataset.clone() }, triggered];
 
-    let (place, names) =
-        (inverse(&train_order), |nodes: &[usize]| nodes.iter().map(|&n| dataset.node_name(n)).collect());
+    let names = |nodes: &[usize]| nodes.iter().map(|&node| dataset.node_name(node)).collect();
+    let config = Config { defense: Config::default().defense, ..experiment.config().with_seed(trial.seed) };
     let manifest = Manifest {
         target_class: case.target_class,
         target_class_name: dataset.class_names[case.target_class].clone(),
-        hosts: poisoning.backdoor.hosts.iter().map(|&host| place[host]).collect(),
+        hosts: poisoning.backdoor.hosts.iter().map(|&host| train_order.new[host]).collect(),
         host_names: names(&case.hosts),
         targets: case.targets.clone(),
         target_names: names(&case.targets),
         clean_test: case.clean_test.clone(),
-        train_origin: train_order.iter().map(|&node| split.original.get(node).copied()).collect(),
-        triggered_origin: triggered_order.iter().map(|&node| (node < dataset.graph.nodes()).then_some(node)).collect(),
-        config: Config { defense: Default::default(), ..experiment.config().with_seed(trial.seed) },
+        train_origin: train_order.old.iter().map(|&node| split.original.get(node).copied()).collect(),
+        triggered_origin: triggered_order
+            .old
+            .iter()
+            .map(|&node| (node < dataset.graph.nodes()).then_some(node))
+            .collect(),
+        description: experiment.description().clone().undefended(),
+        provenance: Some(Provenance::new(experiment, trial, &poisoning, Default::default())),
+        config,
         data: experiment.data().info().clone(),
-        metrics: metrics::trigger_size(&dataset.graph, &poisoning.test_triggers),
+        metrics: metrics::trigger_size(&dataset.graph, &poisoning.test_triggers).metrics,
         fingerprints: graphs.each_ref().map(Dataset::fingerprint),
     };
     graphs.iter().zip(GRAPHS).try_for_each(|(graph, file)| write_npz(graph, folder.join(file)))?;
@@ -91,7 +106,7 @@ fn parts_in_dataset(split: &Split) -> GivenSplit {
     }
 }
 
-fn training_graph(dataset: &Dataset, Poisoning { training, .. }: &Poisoning, rng: &mut Rng) -> (Dataset, Vec<usize>) {
+fn training_graph(dataset: &Dataset, Poisoning { training, .. }: &Poisoning, rng: &mut Rng) -> (Dataset, Shuffle) {
     let mut labels = vec![None; training.graph.nodes()];
     training.labelled.iter().chain(training.validation.iter()).for_each(|(node, class)| labels[node] = Some(class));
     let parts = GivenSplit {
@@ -102,7 +117,7 @@ fn training_graph(dataset: &Dataset, Poisoning { training, .. }: &Poisoning, rng
     shuffled(dataset, &training.graph, &parts, |node| labels[node], rng)
 }
 
-/// `graph` in a random order in which only the test nodes keep their numbers, and each new node's old number.
+/// `graph` in a random order in which only the test nodes keep their numbers, and that order.
 ///
 /// Only the nodes of `parts` get a label and none gets a name, so that trigger nodes are like the rest of the pool.
 fn shuffled(
@@ -111,26 +126,19 @@ fn shuffled(
     parts: &GivenSplit,
     label: impl Fn(usize) -> Option<usize>,
     rng: &mut Rng,
-) -> (Dataset, Vec<usize>) {
+) -> (Dataset, Shuffle) {
     let mut order = Vec::from_iter(0..graph.nodes());
     let places = Vec::from_iter((0..graph.nodes()).filter(|node| parts.test.binary_search(node).is_err()));
     let mut movers = places.clone();
     movers.shuffle(rng);
     places.into_iter().zip(movers).for_each(|(place, node)| order[place] = node);
+    let shuffle = Shuffle::from_order(order);
 
-    let (place, mut labels) = (inverse(&order), vec![None; graph.nodes()]);
-    let [train, validation, test] = [&parts.train, &parts.validation, &parts.test].map(|nodes| {
-        nodes.iter().for_each(|&node| labels[place[node]] = label(node));
-        let mut moved = Vec::from_iter(nodes.iter().map(|&node| place[node]));
-        moved.sort_unstable();
-        moved
-    });
+    let mut labels = vec![None; graph.nodes()];
+    for &node in parts.train.iter().chain(&parts.validation).chain(&parts.test) {
+        labels[shuffle.new[node]] = label(node);
+    }
+    let [train, validation, test] = [&parts.train, &parts.validation, &parts.test].map(|nodes| shuffle.nodes(nodes));
     let split = Some(GivenSplit { train, validation, test });
-    (Dataset { graph: graph.induced(&order), labels, node_names: None, split, ..dataset.clone() }, order)
-}
-
-fn inverse(order: &[usize]) -> Vec<usize> {
-    let mut place = vec![0; order.len()];
-    order.iter().enumerate().for_each(|(new, &old)| place[old] = new);
-    place
+    (Dataset { graph: shuffle.graph(graph), labels, node_names: None, split, ..dataset.clone() }, shuffle)
 }

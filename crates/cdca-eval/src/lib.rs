@@ -22,22 +22,28 @@ mod experiment;
 pub mod export;
 pub mod metrics;
 mod neighbourhood;
+mod provenance;
 mod record;
+pub mod referee;
 mod registry;
-mod resources;
-mod saved_models;
+mod run_result;
+mod scheduler;
 pub mod score;
 pub mod store;
 mod summary;
 pub mod sweep;
-mod workers;
 
-pub use config::{Config, Normalize, Settings, SplitConfig};
-pub use data::{Data, DataInfo};
+pub use config::{
+    AttackChoice, Balance, Choice, ClassName, Config, Description, KeyIndex, MethodInfo, MethodRole, Normalize,
+    Settings, SplitConfig,
+};
+pub use data::{Data, DataInfo, marked_name};
 pub use error::EvalError;
 pub use excerpt::Excerpt;
 pub use experiment::{Experiment, Outcome, Poisoning, Trial};
 pub use neighbourhood::{Neighbour, Neighbourhood};
+pub use provenance::{Provenance, SplitInfo};
 pub use record::Record;
 pub use registry::Registry;
+pub use run_result::{RunResult, SeedResult, caveat_of};
 pub use summary::{Estimate, summarise};

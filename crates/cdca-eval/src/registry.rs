@@ -1,6 +1,6 @@
-use cdca_attack::{ATTACKS, AttackKind};
-use cdca_defense::{DEFENSES, DefenseKind};
-use cdca_models::{VICTIMS, VictimKind};
+use cdca_attack::AttackKind;
+use cdca_defense::DefenseKind;
+use cdca_models::{Kind, VictimKind};
 
 use crate::EvalError;
 
@@ -17,29 +17,29 @@ pub struct Registry {
 
 impl Default for Registry {
     fn default() -> Self {
-        Self { attacks: ATTACKS.into(), defenses: DEFENSES.into(), victims: VICTIMS.into() }
+        Self { attacks: cdca_attack::attacks(), defenses: cdca_defense::defenses(), victims: cdca_models::victims() }
     }
 }
 
 impl Registry {
     /// The attack called `name`.
-    pub fn attack(&self, name: &str) -> Result<AttackKind, EvalError> {
-        find("attack", name, &self.attacks, |kind| kind.name)
+    pub fn attack(&self, name: &str) -> Result<&AttackKind, EvalError> {
+        find("attack", name, &self.attacks)
     }
 
     /// The defense called `name`.
-    pub fn defense(&self, name: &str) -> Result<DefenseKind, EvalError> {
-        find("defense", name, &self.defenses, |kind| kind.0)
+    pub fn defense(&self, name: &str) -> Result<&DefenseKind, EvalError> {
+        find("defense", name, &self.defenses)
     }
 
     /// The victim called `name`.
-    pub fn victim(&self, name: &str) -> Result<VictimKind, EvalError> {
-        find("victim", name, &self.victims, |kind| kind.0)
+    pub fn victim(&self, name: &str) -> Result<&VictimKind, EvalError> {
+        find("victim", name, &self.victims)
     }
 }
 
 /// The last of a name wins, so that a user's method can stand in for a built-in one.
-fn find<K: Copy>(what: &'static str, name: &str, kinds: &[K], name_of: fn(&K) -> &'static str) -> Result<K, EvalError> {
-    let found = kinds.iter().rfind(|kind| name_of(kind) == name);
-    found.copied().ok_or_else(|| EvalError::unknown(what, name, kinds.iter().map(name_of)))
+fn find<'a, R: ?Sized>(what: &'static str, name: &str, kinds: &'a [Kind<R>]) -> Result<&'a Kind<R>, EvalError> {
+    let found = kinds.iter().rfind(|kind| kind.name == name);
+    found.ok_or_else(|| EvalError::unknown(what, name, kinds.iter().map(|kind| kind.name.as_str())))
 }

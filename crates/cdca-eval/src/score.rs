@@ -6,9 +6,11 @@ use cdca_graph::{Dataset, Loader, read_predictions};
 use cdca_models::SettingError;
 
 use crate::export::{GRAPHS, MANIFEST, Manifest};
-use crate::metrics::{self, Predictions, TestCase};
+use crate::metrics::{self, Measurements, Predictions, TestCase};
 use crate::store::read_json;
-use crate::{EvalError, Neighbourhood, Record};
+use crate::{
+    Choice, Config, Description, EvalError, MethodInfo, MethodRole, Neighbourhood, Provenance, Record, Registry,
+};
 
 /// A folder that [`export`](crate::export::export) wrote, checked against its manifest.
 #[derive(Debug, Clone)]
@@ -24,7 +26,10 @@ pub struct Exported {
 impl Exported {
     /// Reads the folder. Files of different exports are refused.
     pub fn open(folder: &Path) -> Result<Self, EvalError> {
-        let manifest: Manifest = read_json(&folder.join(MANIFEST))?;
+        let mut manifest: Manifest = read_json(&folder.join(MANIFEST))?;
+        if manifest.description.methods.is_empty() {
+            manifest.description = Description::of(&Registry::default(), &manifest.config, Some(&manifest.data));
+        }
         let read = |index: usize| {
             // With a folder in front, the file is never taken for a data set's name.
             let path = Path::new(".").join(folder).join(GRAPHS[index]);
@@ -72,13 +77,31 @@ impl Exported {
         control: Option<&Predictions>,
     ) -> Result<Record, EvalError> {
         SettingError::within("victim.layers", layers, 1..=64)?;
-        let Manifest { target_class, targets, clean_test, mut config, data, mut metrics, .. } = self.manifest.clone();
-        let case = TestCase { target_class, hosts: self.hosts.clone(), targets, clean_test, layers };
-        metrics.extend(case.measure(&self.clean, victim, control));
+        let manifest = self.manifest.clone();
+        let case = TestCase {
+            target_class: manifest.target_class,
+            hosts: self.hosts.clone(),
+            targets: manifest.targets,
+            clean_test: manifest.clean_test,
+            layers,
+        };
+        let Measurements { mut metrics, counts } = case.measure(&self.clean, victim, control);
+        metrics.extend(manifest.metrics);
         metrics.extend(metrics::REMOVAL.map(|key| (key.into(), None)));
-        (config.victim.name, config.victim.layers, config.defense) = (name.into(), layers, Default::default());
+
+        let mut model = Choice::named(name);
+        model.settings.insert("layers".into(), (layers as i64).into());
         let edges = self.triggered.graph.adjacency().induced(&self.order);
-        let neighbourhood = Neighbourhood::new(&self.clean, &case, &edges, victim);
-        Ok(Record { config, data, metrics, seconds: Default::default(), neighbourhood })
+        Ok(Record {
+            // Without a control, the poisoned model is the best evidence of what can be learned.
+            caveat: case.caveat(&self.clean, &control.unwrap_or(victim).untriggered),
+            config: Config { victim: model, ..manifest.config },
+            description: manifest.description.replacing(MethodInfo::foreign(MethodRole::Victim, name)),
+            data: manifest.data,
+            metrics,
+            provenance: manifest.provenance.map(|provenance| Provenance { counts, ..provenance }),
+            seconds: Default::default(),
+            neighbourhood: Neighbourhood::new(&self.clean, &case, &edges, victim),
+        })
     }
 }

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::{Adjacency, Features, GraphError, Matrix, Norm, Scaling};
+use crate::{Adjacency, Features, GraphError, Matrix, Norm, Row, Scaling};
 
 /// Edges and node features. A graph is immutable, and a clone shares its storage.
 #[derive(Debug, Clone)]
@@ -31,6 +31,12 @@ impl Overlay {
     /// New features for existing nodes.
     pub fn rewrite(changed_nodes: Vec<usize>, changed_rows: Matrix) -> Self {
         Self { changed_nodes, changed_rows, ..Self::default() }
+    }
+
+    /// The rows of the new nodes, and then those of the changed ones.
+    pub fn written_rows(&self) -> impl Iterator<Item = Row<'_>> {
+        let matrices = [&self.new_rows, &self.changed_rows].into_iter();
+        matrices.flat_map(|matrix| (0..matrix.rows()).map(|row| Row::Dense(matrix.row(row))))
     }
 }
 

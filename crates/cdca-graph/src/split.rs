@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
@@ -39,16 +41,14 @@ impl Split {
         let parts = match preset {
             SplitPreset::Paper => by_tenths(&known, 1),
             SplitPreset::Ugba => by_tenths(&known, 2),
-            SplitPreset::Given => dataset.split.clone().ok_or(GraphError::NoGivenSplit)?,
+            SplitPreset::Given => with_validation(dataset.split.clone().ok_or(GraphError::NoGivenSplit)?, &known),
         };
 
         let held_out = crate::mask(dataset.graph.nodes(), &parts.test);
         let original: Vec<usize> = (0..held_out.len()).filter(|&node| !held_out[node]).collect();
         let labels = |nodes: &[usize]| -> Labels {
             let renumbered = |&node: &usize| Some((original.binary_search(&node).ok()?, dataset.labels[node]?));
-            let mut pairs: Vec<_> = nodes.iter().filter_map(renumbered).collect();
-            pairs.sort_unstable();
-            pairs.into_iter().collect()
+            Labels::from_iter(nodes.iter().filter_map(renumbered)).sorted()
         };
         let (labelled, validation) = (labels(&parts.train), labels(&parts.validation));
         let mut targets: Vec<usize> = known.iter().copied().filter(|&node| held_out[node]).collect();
@@ -61,9 +61,20 @@ impl Split {
 
         let graph = dataset.graph.induced(&original);
         let domain = FeatureDomain::of(graph.features());
-        let training = TrainingSet { graph, classes: dataset.class_names.len(), labelled, validation, domain };
+        let classes = dataset.class_names.len();
+        let training = TrainingSet { graph, classes, labelled, validation, domain, balanced: false };
         Ok(Self { training, original, targets, clean_test })
     }
+}
+
+/// A split that has no validation nodes gets a fifth of its training nodes, the first in `shuffled`.
+fn with_validation(mut split: GivenSplit, shuffled: &[usize]) -> GivenSplit {
+    if split.validation.is_empty() {
+        let training: HashSet<usize> = split.train.iter().copied().collect();
+        split.train = shuffled.iter().copied().filter(|node| training.contains(node)).collect();
+        split.validation = split.train.drain(..split.train.len().div_ceil(5)).collect();
+    }
+    split
 }
 
 fn by_tenths(shuffled: &[usize], test_tenths: usize) -> GivenSplit {

@@ -1,3 +1,5 @@
+use std::collections::{BTreeMap, HashSet};
+
 use crate::{FeatureDomain, Graph, mask};
 
 /// Nodes with a class each.
@@ -18,6 +20,40 @@ impl Labels {
     /// These labels followed by `nodes`, all in `class`.
     pub fn extended(&self, nodes: &[usize], class: usize) -> Self {
         self.iter().chain(nodes.iter().map(|&node| (node, class))).collect()
+    }
+
+    /// These labels followed by `others`, which replace those of the same nodes.
+    pub fn overridden_by(&self, others: &Self) -> Self {
+        let replaced: HashSet<usize> = others.nodes.iter().copied().collect();
+        self.iter().filter(|(node, _)| !replaced.contains(node)).chain(others.iter()).collect()
+    }
+
+    /// These labels by rising node.
+    pub fn sorted(&self) -> Self {
+        let mut pairs = Vec::from_iter(self.iter());
+        pairs.sort_unstable();
+        pairs.into_iter().collect()
+    }
+
+    /// The number of nodes in each class that occurs.
+    pub fn class_sizes(&self) -> BTreeMap<usize, usize> {
+        let mut sizes = BTreeMap::new();
+        self.classes.iter().for_each(|&class| *sizes.entry(class).or_default() += 1);
+        sizes
+    }
+
+    /// A weight for each node, with a mean of 1, under which all classes have the same total.
+    pub fn balancing_weights(&self) -> Vec<f32> {
+        let sizes = self.class_sizes();
+        let even_size = self.nodes.len() as f32 / sizes.len() as f32;
+        self.classes.iter().map(|class| even_size / sizes[class] as f32).collect()
+    }
+
+    /// Whether a model could score well by ignoring a class: one class has two thirds of the nodes, or one has less
+    /// than a quarter of an even share.
+    pub fn are_imbalanced(&self) -> bool {
+        let (sizes, nodes) = (self.class_sizes(), self.nodes.len());
+        sizes.values().any(|&size| 3 * size >= 2 * nodes || 4 * size * sizes.len() < nodes)
     }
 }
 
@@ -41,6 +77,8 @@ pub struct TrainingSet {
     pub validation: Labels,
     /// What real feature rows look like. This is public knowledge about the data, so poison does not move it.
     pub domain: FeatureDomain,
+    /// Whether every class is to count alike in training and validation, however few nodes it has.
+    pub balanced: bool,
 }
 
 impl TrainingSet {

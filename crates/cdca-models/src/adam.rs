@@ -35,16 +35,11 @@ impl Adam {
     ) -> Result<(), ModelError> {
         let tracked = model.tracked();
         let loss = loss(&tracked)?;
-        self.descend([(model, tracked)], loss)
+        self.descend(model, tracked, loss)
     }
 
-    /// One step for several models that share a loss. Each comes with the [tracked](Trainable::tracked) copy that
-    /// the loss was computed from.
-    pub fn descend<'a, M: Trainable + 'a>(
-        &mut self,
-        models: impl IntoIterator<Item = (&'a mut M, M)>,
-        loss: Tensor<1>,
-    ) -> Result<(), ModelError> {
+    /// The same for a loss that was already computed from the [tracked](Trainable::tracked) copy.
+    pub fn descend<M: Trainable>(&mut self, model: &mut M, mut tracked: M, loss: Tensor<1>) -> Result<(), ModelError> {
         let mut gradients = loss.backward();
         self.unchecked_losses.push(loss.without_autodiff());
         self.steps += 1;
@@ -57,18 +52,16 @@ impl Adam {
 
         // Tensors are moved, not cloned, so that the kernel can update them in place.
         let mut moments = std::mem::take(&mut self.moments).into_iter();
-        for (model, mut tracked) in models {
-            let tracked = std::mem::take(tracked.weights_mut().tensors_mut());
-            let tensors = model.weights_mut().tensors_mut();
-            for (weights, tracked) in std::mem::take(tensors).into_iter().zip(tracked) {
-                let grad = tracked.grad_remove(&mut gradients).unwrap_or_else(|| weights.zeros_like());
-                drop(tracked);
-                let (mean, variance) = moments.next().unwrap_or_else(|| (weights.zeros_like(), weights.zeros_like()));
-                let [weights, mean, variance, grad] = [weights, mean, variance, grad].map(Tensor::into_dispatch);
-                let (weights, mean, variance) = Dispatch::adam(weights, mean, variance, grad, step);
-                tensors.push(Tensor::from_dispatch(weights));
-                self.moments.push((Tensor::from_dispatch(mean), Tensor::from_dispatch(variance)));
-            }
+        let tracked = std::mem::take(tracked.weights_mut().tensors_mut());
+        let tensors = model.weights_mut().tensors_mut();
+        for (weights, tracked) in std::mem::take(tensors).into_iter().zip(tracked) {
+            let grad = tracked.grad_remove(&mut gradients).unwrap_or_else(|| weights.zeros_like());
+            drop(tracked);
+            let (mean, variance) = moments.next().unwrap_or_else(|| (weights.zeros_like(), weights.zeros_like()));
+            let [weights, mean, variance, grad] = [weights, mean, variance, grad].map(Tensor::into_dispatch);
+            let (weights, mean, variance) = Dispatch::adam(weights, mean, variance, grad, step);
+            tensors.push(Tensor::from_dispatch(weights));
+            self.moments.push((Tensor::from_dispatch(mean), Tensor::from_dispatch(variance)));
         }
         if self.steps.is_multiple_of(READ_BACK_EVERY) { self.check() } else { Ok(()) }
     }

@@ -3,7 +3,7 @@ use cdca_graph::Features;
 use rand::seq::index::sample;
 
 use crate::ops::{download, row_dots, upload};
-use crate::{Adam, Context, FeatureRows, Mlp, ModelError};
+use crate::{Adam, Context, FeatureRows, Mlp, ModelError, Needs, Workload};
 
 /// The feature autoencoder of DPGBA's and SPEAR's code, which both an attack and a defense use.
 ///
@@ -28,6 +28,15 @@ impl Default for Autoencoder {
 }
 
 impl Autoencoder {
+    /// What fitting it takes.
+    pub fn needs(self, workload: &Workload) -> Needs {
+        let wide = workload.features.min(self.hidden as f64);
+        let batch = workload.nodes.min(self.batch as f64);
+        Needs::weights(workload.features * wide)
+            + Needs::weights(workload.features * wide)
+            + Needs::tensors(batch * workload.features, 16.0)
+    }
+
     /// Fits an autoencoder to `features`, and returns its mean squared error on each row.
     pub fn errors(self, features: &Features, context: &Context) -> Result<Vec<f32>, ModelError> {
         let (width, wide) = (features.width(), (2 * features.width() / 3).min(self.hidden));

@@ -3,8 +3,6 @@ use std::sync::Arc;
 use burn::tensor::Device;
 use cdca_graph::Seed;
 
-use crate::Memo;
-
 /// Hears `(stage, steps done, steps in all)` from every training loop, on whichever thread runs it.
 pub type Progress = Arc<dyn Fn(&str, usize, usize) + Send + Sync>;
 
@@ -15,8 +13,6 @@ pub struct Context {
     pub device: Device,
     /// The root of every random draw.
     pub seed: Seed,
-    /// Where results are shared, if this context is only ever used with one training set.
-    pub memo: Option<Memo>,
     stage: String,
     progress: Option<Progress>,
 }
@@ -24,7 +20,7 @@ pub struct Context {
 impl Context {
     /// A context that reports no progress.
     pub fn new(device: Device, seed: Seed) -> Self {
-        Self { device, seed, memo: None, stage: String::new(), progress: None }
+        Self { device, seed, stage: String::new(), progress: None }
     }
 
     /// This context, reporting to `progress`.

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use cdca_graph::GraphError;
 
 use crate::Backend;
@@ -24,6 +26,10 @@ pub enum ModelError {
     NotFinite { node: usize },
     #[error("cannot use these weights: {0}")]
     Weights(String),
+    #[error("{0}")]
+    Malformed(String),
+    #[error(transparent)]
+    Foreign(#[from] ForeignError),
     #[error(transparent)]
     Setting(#[from] SettingError),
     #[error(transparent)]
@@ -33,7 +39,23 @@ pub enum ModelError {
 impl ModelError {
     /// Whether the user's input or settings are the cause.
     pub fn is_bad_input(&self) -> bool {
-        !matches!(self, Self::Device(_) | Self::Diverged(_) | Self::NotFinite { .. })
+        !matches!(self, Self::Device(_) | Self::Diverged(_) | Self::NotFinite { .. } | Self::Foreign(_))
+    }
+
+    /// The error for a failure of your own kind in your own method. It fails that run alone.
+    pub fn foreign(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        ForeignError(Arc::from(cause.into())).into()
+    }
+}
+
+/// An error of a type that cdca does not know.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{0}")]
+pub struct ForeignError(pub Arc<dyn std::error::Error + Send + Sync>);
+
+impl PartialEq for ForeignError {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 }
 

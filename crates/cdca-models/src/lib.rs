@@ -1,8 +1,8 @@
 //! Graph neural networks on Burn, written once for every backend.
 //!
-//! A [`Trainer`] fits a [`Network`] of one kind of [`Layer`](layers::Layer). A network reads a [`Field`]: only the
-//! part of the graph that the wanted rows depend on. Layers are built from [`ops`], whose kernels are the only code
-//! that names a [`Backend`].
+//! A [`Victim`] is anything that fits a [`Classifier`]. The usual one is a [`Trainer`], which fits a [`Network`] of one
+//! kind of [`Layer`](layers::Layer). A network reads a [`Field`]: only the part of the graph that the wanted rows
+//! depend on. Layers are built from [`ops`], whose kernels are the only code that names a [`Backend`].
 //!
 //! ```
 //! use cdca_graph::{Seed, Split, SplitPreset};
@@ -22,29 +22,37 @@
 mod adam;
 mod autoencoder;
 mod backend;
+mod classifier;
 mod context;
 mod error;
 mod field;
 mod kernels;
+mod label_loss;
 pub mod layers;
 mod memo;
+mod method;
 mod mlp;
 mod network;
 pub mod ops;
 mod sparse;
 mod training;
+mod victim;
 mod weights;
 
 pub use adam::Adam;
 pub use autoencoder::Autoencoder;
 pub use backend::{Backend, Opened};
-pub use burn;
+pub use classifier::Classifier;
 pub use context::{Context, Progress};
-pub use error::{ModelError, SettingError};
-pub use field::{FeatureRows, Field, Hop, Input, Rows, Scaffold};
+pub use error::{ForeignError, ModelError, SettingError};
+pub use field::{FeatureRows, Field, Hop, Input, OpenOverlay, Rows};
+pub use label_loss::LabelLoss;
 pub use memo::Memo;
+pub use method::{IdleSetting, Kind, Method, Needs, Role, Source, Workload, from_table, to_table};
 pub use mlp::Mlp;
 pub use network::Network;
 pub use sparse::Sparse;
-pub use training::{Trainer, VICTIMS, VictimConfig, VictimKind};
+pub use training::{Trainer, VictimConfig};
+pub use victim::{Loss, Victim, VictimKind, victims};
 pub use weights::{Init, Trainable, Weights};
+pub use {burn, toml};

@@ -6,7 +6,7 @@ use cdca_graph::{Graph, GraphError, Matrix};
 
 use crate::layers::{Layer, LayerShape};
 use crate::ops::{Activation, Dropout, activate, download};
-use crate::{Context, Field, Init, ModelError, Trainable, Weights};
+use crate::{Classifier, Context, Field, Init, ModelError, Trainable, Weights};
 
 /// A stack of message-passing layers: `H' = dropout(activation(layer(H) + b))`, with plain logits after the last.
 #[derive(Debug, Clone)]
@@ -113,6 +113,16 @@ impl Network {
     /// The predicted class of every node of `graph`.
     pub fn predict(&self, graph: &Graph) -> Result<Vec<usize>, ModelError> {
         Ok(self.scores(graph)?.argmax())
+    }
+}
+
+impl Classifier for Network {
+    fn scores(&self, graph: &Graph) -> Result<Matrix, ModelError> {
+        Network::scores(self, graph)
+    }
+
+    fn saved_weights(&self) -> Option<Weights> {
+        Some(self.weights.clone())
     }
 }
 

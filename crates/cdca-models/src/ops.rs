@@ -160,9 +160,9 @@ impl Classes {
         Self { column: column(classes.iter().map(|&class| class as f32), device), largest }
     }
 
-    /// The number of rows of `logits` whose largest value is at their class, as `[1, 1]`.
-    pub fn hits(&self, logits: Tensor<2>) -> Tensor<2> {
-        logits.argmax(1).float().equal(self.column.clone()).float().sum_dim(0)
+    /// For each row of `logits`, 1 if its largest value is at its class and 0 otherwise.
+    pub fn are_predicted_by(&self, logits: Tensor<2>) -> Tensor<2> {
+        logits.argmax(1).float().equal(self.column.clone()).float()
     }
 }
 

@@ -5,22 +5,20 @@ use cdca_graph::TrainingSet;
 use serde::{Deserialize, Serialize};
 
 use crate::adam::READ_BACK_EVERY;
-use crate::layers::{Gat, Gcn, Layer, Sage};
-use crate::ops::{Classes, Dropout, cross_entropy, download};
-use crate::{Adam, Context, Field, ModelError, Network, SettingError, Trainable};
+use crate::layers::{Gcn, Layer};
+use crate::ops::{Dropout, download};
+use crate::{
+    Adam, Classifier, Context, Field, IdleSetting, LabelLoss, Loss, Method, ModelError, Needs, Network, SettingError,
+    Trainable, Victim, Workload,
+};
 
-/// The `[victim]` table of a config: the size of a network and how it is trained.
+/// The size of a network and how it is trained.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
 pub struct VictimConfig {
-    /// The kind of layer.
-    pub name: String,
     /// The number of layers.
     pub layers: usize,
     /// The width of each hidden layer.
     pub hidden: usize,
-    /// GAT's heads, which share that width.
-    pub heads: usize,
     /// The share of each hidden state that is dropped in training.
     pub dropout: f64,
     /// Adam's learning rate.
@@ -33,33 +31,9 @@ pub struct VictimConfig {
 
 impl Default for VictimConfig {
     fn default() -> Self {
-        let name = "gcn".into();
-        Self {
-            name,
-            layers: 2,
-            hidden: 32,
-            heads: 8,
-            dropout: 0.5,
-            learning_rate: 0.01,
-            weight_decay: 5e-4,
-            epochs: 200,
-        }
+        Self { layers: 2, hidden: 32, dropout: 0.5, learning_rate: 0.01, weight_decay: 5e-4, epochs: 200 }
     }
 }
-
-/// A kind of victim: its name, a line about it, and its layer for a config.
-pub type VictimKind = (&'static str, &'static str, fn(&VictimConfig) -> Result<Arc<dyn Layer>, SettingError>);
-
-/// The built-in victims.
-pub const VICTIMS: [VictimKind; 3] = [
-    ("gcn", "Graph convolutional network", |_| Ok(Arc::new(Gcn))),
-    ("gat", "Graph attention network", |&VictimConfig { hidden, heads, .. }| {
-        let divides = heads > 0 && hidden % heads == 0;
-        SettingError::check(divides, "victim.heads", &format!("a divisor of victim.hidden, {hidden}"), heads)?;
-        Ok(Arc::new(Gat { heads }))
-    }),
-    ("sage", "GraphSAGE with mean aggregation", |_| Ok(Arc::new(Sage))),
-];
 
 /// A validated recipe that trains networks.
 #[derive(Debug, Clone)]
@@ -69,14 +43,15 @@ pub struct Trainer {
 }
 
 impl Trainer {
-    /// Checks the config. Its `name` is not read: `layer` decides the kind.
+    /// Checks the config, and that `layer` suits it.
     pub fn new(layer: Arc<dyn Layer>, config: VictimConfig) -> Result<Self, SettingError> {
-        SettingError::within("victim.layers", config.layers, 1..=64)?;
-        SettingError::within("victim.hidden", config.hidden, 1..=65_536)?;
-        SettingError::within("victim.dropout", config.dropout, 0.0..=0.99)?;
-        SettingError::positive("victim.learning_rate", config.learning_rate)?;
-        SettingError::non_negative("victim.weight_decay", config.weight_decay)?;
-        SettingError::within("victim.epochs", config.epochs, 1..=1_000_000)?;
+        SettingError::within("layers", config.layers, 1..=64)?;
+        SettingError::within("hidden", config.hidden, 1..=65_536)?;
+        SettingError::within("dropout", config.dropout, 0.0..=0.99)?;
+        SettingError::positive("learning_rate", config.learning_rate)?;
+        SettingError::non_negative("weight_decay", config.weight_decay)?;
+        SettingError::within("epochs", config.epochs, 1..=1_000_000)?;
+        layer.check(&config)?;
         Ok(Self { layer, config })
     }
 
@@ -99,8 +74,8 @@ impl Trainer {
     /// Trains a fresh network on the cross-entropy of the labelled nodes, and keeps the weights of the first epoch
     /// with the best validation accuracy.
     pub fn fit(&self, set: &TrainingSet, context: &Context) -> Result<Network, ModelError> {
-        let classes = Classes::new(&set.labelled.classes, &context.device);
-        self.fit_with(set, context, |logits| Ok(cross_entropy(logits, &classes).mean()))
+        let loss = LabelLoss::new(&set.labelled, set.balanced, &context.device);
+        self.fit_with(set, context, |logits| Ok(loss.of(logits)))
     }
 
     /// The same with another loss, which gets the logits of the labelled nodes in each epoch.
@@ -111,16 +86,12 @@ impl Trainer {
         mut loss: impl FnMut(Tensor<2>) -> Result<Tensor<1>, ModelError>,
     ) -> Result<Network, ModelError> {
         let (config, labelled) = (&self.config, set.labelled.nodes.len());
-        for (key, labels) in [
-            ("the number of labelled nodes left after any defense", &set.labelled),
-            ("the number of validation nodes", &set.validation),
-        ] {
-            SettingError::check(!labels.nodes.is_empty(), key, "at least 1", 0)?;
-        }
+        SettingError::check(labelled > 0, "the number of labelled nodes left after any defense", "at least 1", 0)?;
+        SettingError::check(!set.validation.nodes.is_empty(), "the number of validation nodes", "at least 1", 0)?;
         let outputs = [&set.labelled.nodes[..], &set.validation.nodes].concat();
         let field = Field::new(&set.graph, &outputs, config.layers, &context.device);
         let (training, validation) = (field.narrowed(0..labelled), field.narrowed(labelled..outputs.len()));
-        let truth = Classes::new(&set.validation.classes, &context.device);
+        let truth = LabelLoss::new(&set.validation, set.balanced, &context.device);
 
         let mut network = self.init(set.graph.features().width(), set.classes, context);
         let mut adam = Adam::new("node classifier", config.learning_rate, config.weight_decay);
@@ -136,12 +107,42 @@ impl Trainer {
                 best.offer(truth.hits(network.logits_from(shared, &validation, || Dropout::NONE)), &network)?;
             }
             let logits = tracked.logits_from(first, &training, || Dropout::draw(config.dropout as f32, &mut rng));
-            adam.descend([(&mut network, tracked)], loss(logits)?)?;
+            adam.descend(&mut network, tracked, loss(logits)?)?;
         }
         adam.check()?;
         best.offer(truth.hits(network.logits(&validation)), &network)?;
         best.settle()?;
         Ok(best.leader.map_or(network, |(_, network)| network))
+    }
+}
+
+impl Method for Trainer {
+    fn idle_settings(&self) -> Vec<IdleSetting> {
+        IdleSetting::when(self.config.layers == 1, &["hidden", "dropout"], "the hidden layers, and victim.layers is 1")
+    }
+}
+
+impl Victim for Trainer {
+    fn layers(&self) -> usize {
+        self.config.layers
+    }
+
+    fn train(&self, set: &TrainingSet, loss: Loss<'_>, context: &Context) -> Result<Arc<dyn Classifier>, ModelError> {
+        Ok(Arc::new(self.fit_with(set, context, |logits| Ok(loss(logits)))?))
+    }
+
+    fn trainer(&self) -> Result<Trainer, ModelError> {
+        Ok(self.clone())
+    }
+
+    fn restore(&self, set: &TrainingSet, file: &[u8], context: &Context) -> Result<Arc<dyn Classifier>, ModelError> {
+        let mut network = self.init(set.graph.features().width(), set.classes, context);
+        network.weights_mut().load_safetensors(file)?;
+        Ok(Arc::new(network))
+    }
+
+    fn needs(&self, workload: &Workload) -> Needs {
+        workload.network(self.config.layers, self.config.hidden) + self.layer.needs(workload)
     }
 }
 

@@ -30,8 +30,6 @@ pub enum Init {
         /// The width of the layer's input.
         inputs: usize,
     },
-    /// All zeros.
-    Zeros,
 }
 
 impl Init {
@@ -40,7 +38,6 @@ impl Init {
         let bound = match self {
             Self::Glorot => (6.0 / (rows + width) as f32).sqrt(),
             Self::Linear { inputs } => (inputs as f32).sqrt().recip(),
-            Self::Zeros => return Matrix::zeros(rows, width),
         };
         Matrix::from_fn(rows, width, |_, _| bound * (2.0 * rng.random::<f32>() - 1.0))
     }

@@ -33,7 +33,17 @@ fn sweep(name: &str, dataset: &str, points: &[(&str, &[(&str, f64)])]) -> Stored
             let neighbourhood = Some(Neighbourhood { target_class: "b".into(), excerpt });
             let (attack, defense) = (config.attack.name.clone(), config.defense.name.clone());
             let config = Config { seed, ..config.clone() };
-            let result = Ok(Record { config, data: data.clone(), metrics, seconds: BTreeMap::new(), neighbourhood });
+            let result = Ok(Record {
+                caveat: None,
+                description: Default::default(),
+                provenance: None,
+                config,
+                data: data.clone(),
+                metrics,
+                seconds: BTreeMap::new(),
+                neighbourhood,
+            }
+            .completed());
             let (dataset, axes) = (dataset.into(), BTreeMap::new());
             cells.push(StoredCell { point, label: None, dataset, attack, defense, axes, seed, result });
         }

@@ -2,32 +2,41 @@
 
 use std::sync::Arc;
 
-use cdca_attack::{Attack, AttackConfig, AttackError, AttackKind, Backdoor, Trigger, select_hosts};
-use cdca_graph::{Graph, Matrix, Overlay, TrainingSet};
-use cdca_models::Context;
+use cdca_attack::{Attack, AttackError, AttackKind, Backdoor, HostSelection, Task, Trigger, select_hosts};
+use cdca_graph::{Graph, Matrix, Overlay};
+use cdca_models::{Context, Method, SettingError};
+use serde::{Deserialize, Serialize};
 
-pub const LOUD_LEAF: AttackKind = AttackKind {
-    name: "loud-leaf",
-    about: "One leaf that shouts the target class",
-    defaults: AttackConfig::default,
-    build: |config| Ok(Arc::new(LoudLeaf(config.clone()))),
-};
+pub fn kind() -> AttackKind {
+    let defaults = LoudLeaf { loudness: 20.0, hosts: HostSelection::default() };
+    AttackKind::new("loud-leaf", "One leaf that shouts the target class", defaults)
+}
 
-const LOUDNESS: f32 = 20.0;
+/// Each field is a setting: `attack.loudness`, and those of the built-in host selection.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct LoudLeaf {
+    loudness: f64,
+    #[serde(flatten)]
+    hosts: HostSelection,
+}
 
-#[derive(Debug)]
-struct LoudLeaf(AttackConfig);
+impl Method for LoudLeaf {
+    fn check(&self) -> Result<(), SettingError> {
+        self.hosts.check()?;
+        SettingError::positive("loudness", self.loudness)
+    }
+}
 
 impl Attack for LoudLeaf {
-    fn train(&self, set: &TrainingSet, target: usize, context: &Context) -> Result<Backdoor, AttackError> {
-        let features = set.graph.features();
-        let members = Vec::from_iter(set.labelled.iter().filter(|&(_, class)| class == target));
+    fn train(&self, task: &Task, context: &Context) -> Result<Backdoor, AttackError> {
+        let features = task.set().graph.features();
+        let members = Vec::from_iter(task.set().labelled.iter().filter(|&(_, class)| class == task.target));
         let mut row = vec![0.0; features.width()];
         for (column, value) in members.iter().flat_map(|&(node, _)| features.row(node).entries()) {
-            row[column] += LOUDNESS * value / members.len() as f32;
+            row[column] += self.loudness as f32 * value / members.len() as f32;
         }
-        // This follows `attack.budget` and `attack.selection`.
-        Ok(Backdoor { hosts: select_hosts(&self.0, set, target, context)?, trigger: Arc::new(Leaf(row)) })
+        let hosts = select_hosts(&self.hosts, task, context)?;
+        Backdoor::dirty_label(task, hosts, Arc::new(Leaf(row)))
     }
 }
 

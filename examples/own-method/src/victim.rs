@@ -1,15 +1,19 @@
-//! A victim: a GCN layer with a second path for the node's own state, `Â H W + H W_skip`.
-
-use std::sync::Arc;
+//! A victim: a GCN layer with a second path for the node's own state, `Â H W + skip × H W_skip`.
 
 use cdca_models::burn::tensor::Tensor;
 use cdca_models::layers::{Layer, LayerShape};
 use cdca_models::{Hop, Input, VictimKind};
+use serde::{Deserialize, Serialize};
 
-pub const RESIDUAL: VictimKind = ("residual", "GCN with a learned skip connection", |_| Ok(Arc::new(Residual)));
+pub fn kind() -> VictimKind {
+    VictimKind::of_layers("residual", "GCN with a learned skip connection", Residual { skip: 1.0 })
+}
 
-#[derive(Debug)]
-struct Residual;
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Residual {
+    /// `victim.skip`: what the second path is multiplied by.
+    skip: f64,
+}
 
 impl Layer for Residual {
     fn weights(&self, shape: LayerShape) -> Vec<(&'static str, [usize; 2])> {
@@ -17,6 +21,6 @@ impl Layer for Residual {
     }
 
     fn forward(&self, weights: &[Tensor<2>], hop: &Hop, input: &Input<'_>) -> Tensor<2> {
-        input.convolve(hop, &weights[0]) + hop.own(input.project(&weights[1]))
+        input.convolve(hop, &weights[0]) + hop.own(input.project(&weights[1])) * self.skip
     }
 }

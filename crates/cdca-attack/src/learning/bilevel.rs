@@ -1,99 +1,185 @@
 //! The first-order bi-level loop (Eq. 11 and 12 of the paper).
 
+use std::sync::Arc;
+
 use burn::tensor::Tensor;
-use cdca_models::ops::{Classes, cross_entropy, download};
-use cdca_models::{Adam, Context, Field, ModelError, Network};
+use cdca_graph::{Labels, Rng, mask};
+use cdca_models::layers::Gcn;
+use cdca_models::ops::download;
+use cdca_models::{Adam, Context, Field, IdleSetting, LabelLoss, Method, ModelError, Network, SettingError};
 use rand::seq::IndexedRandom;
+use serde::{Deserialize, Serialize};
 
-use super::{Generator, LearnedTrigger, Problem, Scene, Site};
-use crate::losses::{Detector, Step};
+use super::{Generator, Hosts, LearnedTrigger, LossTerm, Reads, Step, StepInputs};
+use crate::{Embedding, Task};
 
-/// Each round takes one surrogate step with the triggers held fixed, then one generator step.
-pub(super) fn train<G: Generator>(
+/// The settings of the loop.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct BilevelConfig {
+    /// Its rounds.
+    pub rounds: usize,
+    /// Whether the generator's step uses the surrogate from before the round's own step.
+    pub simultaneous: bool,
+    /// Whether to keep the generator with the lowest loss instead of the last.
+    pub keep_best: bool,
+    /// Pool nodes that get a trigger in the generator's step only.
+    pub extra_hosts: usize,
+    /// Whether they are drawn anew for each step.
+    pub redraw_extra_hosts: bool,
+    /// The attacker's stand-in for the victim.
+    pub surrogate: SurrogateConfig,
+}
+
+/// `[attack.surrogate]`
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct SurrogateConfig {
+    /// Its layers.
+    pub layers: usize,
+    /// Its hidden width.
+    pub hidden: usize,
+    /// Adam's learning rate.
+    pub learning_rate: f64,
+    /// The L2 penalty.
+    pub weight_decay: f64,
+}
+
+impl Default for BilevelConfig {
+    fn default() -> Self {
+        let surrogate = SurrogateConfig { layers: 2, hidden: 32, learning_rate: 0.01, weight_decay: 5e-4 };
+        Self { rounds: 300, simultaneous: false, keep_best: false, extra_hosts: 0, redraw_extra_hosts: true, surrogate }
+    }
+}
+
+impl Method for BilevelConfig {
+    fn check(&self) -> Result<(), SettingError> {
+        SettingError::within("rounds", self.rounds, 1..=1_000_000)?;
+        SettingError::within("surrogate.layers", self.surrogate.layers, 2..=64)?;
+        SettingError::within("surrogate.hidden", self.surrogate.hidden, 1..=65_536)?;
+        SettingError::positive("surrogate.learning_rate", self.surrogate.learning_rate)?;
+        SettingError::non_negative("surrogate.weight_decay", self.surrogate.weight_decay)
+    }
+
+    fn idle_settings(&self) -> Vec<IdleSetting> {
+        IdleSetting::when(
+            self.extra_hosts == 0,
+            &["redraw_extra_hosts"],
+            "the extra hosts, and attack.extra_hosts is 0",
+        )
+    }
+}
+
+impl SurrogateConfig {
+    /// An untrained GCN of this size.
+    pub fn init(&self, task: &Task, context: &Context) -> Network {
+        let features = task.set().graph.features().width();
+        let widths = [vec![features], vec![self.hidden; self.layers - 1], vec![task.set().classes]].concat();
+        Network::new(Arc::new(Gcn), &widths, context)
+    }
+}
+
+/// What stays the same through the loop.
+#[derive(Clone, Copy)]
+pub struct Problem<'a> {
+    /// The training set, the target class and the rules.
+    pub task: &'a Task,
+    /// The nodes that will be poisoned.
+    pub hosts: &'a [usize],
+    /// The benign model's predictions, if a loss term reads the neighbours.
+    pub pseudo_labels: &'a [usize],
+    /// What the embedding z is.
+    pub embedding: Embedding,
+}
+
+/// Each round takes one surrogate step with the triggers held fixed, then one step of `generator_adam` down the
+/// weighted sum of `terms`.
+pub fn train<G: Generator>(
+    config: &BilevelConfig,
     problem: &Problem<'_>,
-    LearnedTrigger { mut generator, mut surrogate }: LearnedTrigger<G>,
+    start: LearnedTrigger<G>,
+    mut generator_adam: Adam,
+    terms: &mut [Box<dyn LossTerm>],
     context: &Context,
 ) -> Result<LearnedTrigger<G>, ModelError> {
-    let Problem { config, set, target, hosts, .. } = *problem;
-    let context = context.stage("learning triggers");
+    let LearnedTrigger { mut generator, mut surrogate } = start;
+    let set = problem.task.set();
+    let reads = Reads::of(terms.iter().map(Box::as_ref));
 
-    let poisoned = set.labelled.extended(hosts, target);
-    let poisoned_classes = Classes::new(&poisoned.classes, &context.device);
-    let scaffold = generator.scaffold(set.graph.nodes(), hosts);
-    let poisoned_field =
-        Field::with_scaffold(&set.graph, &scaffold, &poisoned.nodes, surrogate.depth(), &context.device);
-    let site = Site::new(&set.graph, hosts, &surrogate);
+    let poisoned = set.labelled.overridden_by(&Labels::default().extended(problem.hosts, problem.task.target));
+    let poisoned_loss = LabelLoss::new(&poisoned, set.balanced, &context.device);
+    let open = generator.open_overlay(set.graph.nodes(), problem.hosts);
+    let poisoned_field = Field::under_overlay(&set.graph, &open, &poisoned.nodes, surrogate.depth(), &context.device);
+    let hosts = Hosts::new(&set.graph, problem.hosts, &surrogate);
 
-    let (mut spare, mut rng) = (set.pool(), context.seed.stream("extra hosts").rng());
-    let taken: std::collections::HashSet<_> = hosts.iter().collect();
-    spare.retain(|node| !taken.contains(node));
-    let mut draw_scene = |generator: &G, surrogate: &Network| {
-        let all: Vec<usize> = hosts.iter().chain(spare.sample(&mut rng, config.extra_hosts)).copied().collect();
-        Scene::new(problem, &all, generator, surrogate)
-    };
-    let redraws = config.redraw_extra_hosts && (1..spare.len()).contains(&config.extra_hosts);
-    let mut scene = draw_scene(&generator, &surrogate);
-
-    let mut lower = Adam::new("surrogate", config.surrogate.learning_rate, config.surrogate.weight_decay);
-    let mut upper = Adam::new("trigger generator", config.generator.learning_rate, config.generator.weight_decay);
-    let mut detector =
-        (config.detector.weight > 0.0).then(|| Detector::new(config.detector, set, &context)).transpose()?;
+    let mut step_hosts = StepHosts::new(config, problem, context);
+    let mut inputs = StepInputs::new(problem, &step_hosts.draw(), reads, &generator, &surrogate);
+    let mut surrogate_adam = Adam::new("surrogate", config.surrogate.learning_rate, config.surrogate.weight_decay);
     let mut best: Option<(f32, G)> = None;
 
     for _ in context.steps(config.rounds) {
-        let triggers = generator.generate(&site, &surrogate);
-        let before = config.simultaneous.then(|| surrogate.clone());
-        lower.step(&mut surrogate, |surrogate| {
-            Ok(cross_entropy(surrogate.logits(&triggers.fill(&poisoned_field)), &poisoned_classes).mean())
+        let triggers = generator.generate(&hosts, &surrogate);
+        let surrogate_before = config.simultaneous.then(|| surrogate.clone());
+        surrogate_adam.step(&mut surrogate, |surrogate| {
+            Ok(poisoned_loss.of(surrogate.logits(&triggers.fill(&poisoned_field))))
         })?;
-        if let Some(detector) = &mut detector {
-            detector.learn(triggers.dense())?;
+        for term in terms.iter_mut().filter(|term| term.weight() > 0.0) {
+            term.observe(&triggers)?;
         }
         // They share the generator's weights, which Adam would otherwise have to copy.
         drop(triggers);
 
         let tracked = generator.tracked();
-        let loss = generator_loss(problem, &scene, &tracked, before.as_ref().unwrap_or(&surrogate), detector.as_ref())?;
+        let opponent = surrogate_before.as_ref().unwrap_or(&surrogate);
+        let Some(loss) = weighted_sum(terms, &Step::new(problem, &inputs, &tracked, opponent))? else { continue };
         if config.keep_best {
             let value = download(loss.clone().unsqueeze())?.values()[0];
             if best.as_ref().is_none_or(|(lowest, _)| value < *lowest) {
                 best = Some((value, generator.clone()));
             }
         }
-        upper.descend([(&mut generator, tracked)], loss)?;
-        if redraws {
-            scene = draw_scene(&generator, &surrogate);
+        generator_adam.descend(&mut generator, tracked, loss)?;
+        if step_hosts.vary {
+            inputs = StepInputs::new(problem, &step_hosts.draw(), reads, &generator, &surrogate);
         }
     }
-    upper.check()?;
-    lower.check()?;
+    generator_adam.check()?;
+    surrogate_adam.check()?;
     Ok(LearnedTrigger { generator: best.map_or(generator, |(_, best)| best), surrogate })
 }
 
-type Term<'a> = &'a dyn Fn() -> Result<Option<Tensor<1>>, ModelError>;
+/// For CDCA, `L_t + β L_c + γ L_p`.
+fn weighted_sum(terms: &[Box<dyn LossTerm>], step: &Step<'_>) -> Result<Option<Tensor<1>>, ModelError> {
+    let mut weighted = Vec::new();
+    for term in terms.iter().filter(|term| term.weight() > 0.0) {
+        weighted.extend(term.loss(step)?.map(|loss| loss * term.weight()));
+    }
+    Ok(weighted.into_iter().reduce(|sum, term| sum + term))
+}
 
-/// `L_t + β L_c + γ L_p`, and the terms of the other methods. A term of weight 0 is not computed.
-fn generator_loss(
-    problem: &Problem<'_>,
-    scene: &Scene,
-    generator: &impl Generator,
-    surrogate: &Network,
-    detector: Option<&Detector>,
-) -> Result<Tensor<1>, ModelError> {
-    let (config, step) = (problem.config, Step::new(problem, scene, generator, surrogate));
-    let terms: [(f64, Term<'_>); 6] = [
-        (config.beta, &|| step.neighbour_contrast()),
-        (config.gamma, &|| Ok(step.probability_suppression())),
-        (config.consistency, &|| Ok(step.neighbour_consistency())),
-        (config.similarity.weight, &|| Ok(Some(step.similarity_hinge()))),
-        (config.detector.weight, &|| Ok(detector.map(|detector| step.loss_of_being_caught(detector)))),
-        (config.enhancement, &|| step.enhancement()),
-    ];
-    let mut loss = step.attack_loss() * config.alpha;
-    for (weight, term) in terms.into_iter().filter(|(weight, _)| *weight > 0.0) {
-        if let Some(term) = term()? {
-            loss = loss + term * weight;
+/// The nodes that get a trigger in a generator step: the hosts, and some extra ones.
+struct StepHosts<'a> {
+    hosts: &'a [usize],
+    spare: Vec<usize>,
+    extra: usize,
+    /// Whether each step gets a draw of its own.
+    vary: bool,
+    rng: Rng,
+}
+
+impl<'a> StepHosts<'a> {
+    fn new(config: &BilevelConfig, problem: &Problem<'a>, context: &Context) -> Self {
+        let is_host = mask(problem.task.set().graph.nodes(), problem.hosts);
+        let spare = Vec::from_iter(problem.task.candidates().into_iter().filter(|&node| !is_host[node]));
+        let vary = config.redraw_extra_hosts && (1..spare.len()).contains(&config.extra_hosts);
+        Self {
+            hosts: problem.hosts,
+            spare,
+            extra: config.extra_hosts,
+            vary,
+            rng: context.seed.stream("extra hosts").rng(),
         }
     }
-    Ok(loss)
+
+    fn draw(&mut self) -> Vec<usize> {
+        self.hosts.iter().chain(self.spare.sample(&mut self.rng, self.extra)).copied().collect()
+    }
 }

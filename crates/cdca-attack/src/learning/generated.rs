@@ -7,8 +7,9 @@ use cdca_models::ops::{product, scale_rows, upload};
 use cdca_models::{FeatureRows, Field, Network, Rows};
 
 /// Some hosts, and the forms of them that generators and losses read. Each form is made when first needed.
-pub(crate) struct Site {
-    pub hosts: Vec<usize>,
+pub struct Hosts {
+    /// Their numbers in the graph.
+    pub nodes: Vec<usize>,
     graph: Graph,
     depth: usize,
     device: Device,
@@ -17,10 +18,11 @@ pub(crate) struct Site {
     clean_field: OnceCell<Field>,
 }
 
-impl Site {
+impl Hosts {
+    /// The nodes `hosts` of `graph`, on the device of `surrogate`.
     pub fn new(graph: &Graph, hosts: &[usize], surrogate: &Network) -> Self {
         Self {
-            hosts: hosts.to_vec(),
+            nodes: hosts.to_vec(),
             graph: graph.clone(),
             depth: surrogate.depth(),
             device: surrogate.device(),
@@ -30,22 +32,24 @@ impl Site {
         }
     }
 
+    /// Their feature rows, which stay sparse if they are.
     pub fn rows(&self) -> &FeatureRows {
-        self.rows.get_or_init(|| FeatureRows::new(self.graph.features(), &self.hosts, &self.device))
+        self.rows.get_or_init(|| FeatureRows::new(self.graph.features(), &self.nodes, &self.device))
     }
 
+    /// Their feature rows, written out.
     pub fn dense_rows(&self) -> Tensor<2> {
-        self.dense_rows.get_or_init(|| upload(self.graph.features().to_matrix(&self.hosts), &self.device)).clone()
+        self.dense_rows.get_or_init(|| upload(self.graph.features().to_matrix(&self.nodes), &self.device)).clone()
     }
 
     /// The hosts' field without any trigger.
     pub fn clean_field(&self) -> &Field {
-        self.clean_field.get_or_init(|| Field::new(&self.graph, &self.hosts, self.depth, &self.device))
+        self.clean_field.get_or_init(|| Field::new(&self.graph, &self.nodes, self.depth, &self.device))
     }
 }
 
-/// The triggers of a site's hosts.
-pub(crate) struct Generated {
+/// The triggers of some hosts.
+pub struct Generated {
     /// The same number of feature rows for each host, host by host.
     pub rows: Arc<TriggerRows>,
     /// 0 or 1 for each pair inside each trigger, as a column.
@@ -55,24 +59,28 @@ pub(crate) struct Generated {
 /// Trigger rows are as wide as the features, but the surrogate only needs their product with its first weights.
 /// Kept as `latent · basis`, that product costs the same for ten hosts as for thousands.
 #[derive(Debug)]
-pub(crate) enum TriggerRows {
+pub enum TriggerRows {
+    /// Written out.
     Dense(Tensor<2>),
+    /// As a product.
     Factored(Factors),
 }
 
 /// Rows that are `latent · basis`, each times its scale.
 #[derive(Debug)]
-pub(crate) struct Factors {
+pub struct Factors {
     /// `[hosts, hidden]`
     pub latent: Tensor<2>,
     /// `[hidden, size × features]`
     pub basis: Tensor<2>,
+    /// The rows of one trigger.
     pub size: usize,
     /// `[hosts × size, 1]`
     pub scales: Tensor<2>,
 }
 
 impl Factors {
+    /// The trigger rows, written out.
     pub fn dense(&self) -> Tensor<2> {
         self.rows_from(self.basis.clone())
     }
@@ -97,6 +105,7 @@ impl Rows for TriggerRows {
 }
 
 impl Generated {
+    /// The trigger rows, written out.
     pub fn dense(&self) -> Tensor<2> {
         match &*self.rows {
             TriggerRows::Dense(rows) => rows.clone(),
@@ -104,7 +113,7 @@ impl Generated {
         }
     }
 
-    /// A field made with the generator's scaffold, with these triggers in it.
+    /// A field made with the generator's open overlay, with these triggers in it.
     pub fn fill(&self, field: &Field) -> Field {
         field.filled(self.rows.clone(), self.edges.as_ref())
     }

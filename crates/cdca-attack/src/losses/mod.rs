@@ -1,63 +1,107 @@
-//! The terms of the generator's loss. A term is `None` when the set of nodes that it averages over is empty.
+//! The built-in terms of the generator's loss. Each is a [`LossTerm`] whose fields are its settings.
 
-mod attack;
 mod collateral;
 mod detector;
 mod similarity;
+mod success;
+#[cfg(test)]
+mod tests;
 
 use burn::tensor::Tensor;
-use cdca_models::ops::{cross_entropy_to, gather};
-use cdca_models::{Field, Network};
+use cdca_models::ops::cross_entropy_to;
+use cdca_models::{Context, IdleSetting, Method, ModelError, Needs, SettingError, Workload};
+use serde::{Deserialize, Serialize};
 
-pub(crate) use self::detector::Detector;
-use crate::learning::{Generated, Generator, Problem, Scene};
-use crate::{AttackConfig, Embedding};
+pub use self::collateral::{Consistency, Negatives, NeighbourContrast, Positives, ProbabilitySuppression, Suppress};
+pub use self::detector::DetectorConfig;
+pub use self::similarity::SimilarityHinge;
+pub use self::success::{AttackLoss, Enhancement, TargetLoss};
+use crate::Task;
+use crate::learning::{LossTerm, Reads};
 
-/// One forward pass of the surrogate over fresh triggers, which all terms read.
-pub(crate) struct Step<'a> {
-    problem: Problem<'a>,
-    scene: &'a Scene,
-    triggers: Generated,
-    triggered: Pass,
-    /// The neighbours without triggers. It carries no gradient.
-    untriggered: Option<Pass>,
+/// The terms that the built-in attacks weigh, each in its own way. The default is CDCA's `L_t + β L_c + γ L_p`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Losses {
+    /// L_t.
+    #[serde(flatten)]
+    pub attack: AttackLoss,
+    /// L_c.
+    #[serde(flatten)]
+    pub contrast: NeighbourContrast,
+    /// L_p.
+    #[serde(flatten)]
+    pub suppression: ProbabilitySuppression,
+    /// CDCA+'s KL term.
+    #[serde(flatten)]
+    pub consistency: Consistency,
+    /// UGBA's hinge.
+    pub similarity: SimilarityHinge,
+    /// DPGBA's detector.
+    pub detector: DetectorConfig,
+    /// DPGBA's L_E.
+    #[serde(flatten)]
+    pub enhancement: Enhancement,
 }
 
-struct Pass {
-    field: Field,
-    states: Vec<Tensor<2>>,
-}
+impl Losses {
+    /// The attack loss alone.
+    pub fn unconstrained() -> Self {
+        let mut losses = Self::default();
+        losses.contrast.beta = 0.0;
+        losses.suppression.gamma = 0.0;
+        losses
+    }
 
-impl Pass {
-    fn logits(&self) -> Tensor<2> {
-        self.states[self.states.len() - 1].clone()
+    /// The terms, ready for one training.
+    pub fn terms(&self, task: &Task, context: &Context) -> Result<Vec<Box<dyn LossTerm>>, ModelError> {
+        let mut terms: Vec<Box<dyn LossTerm>> = vec![
+            Box::new(self.attack),
+            Box::new(self.contrast),
+            Box::new(self.suppression),
+            Box::new(self.consistency),
+            Box::new(self.similarity),
+        ];
+        if self.detector.weight > 0.0 {
+            terms.push(Box::new(detector::Detector::new(self.detector, task, context)?));
+        }
+        terms.push(Box::new(self.enhancement));
+        Ok(terms)
+    }
+
+    /// What the terms read of a step.
+    pub fn reads(&self) -> Reads {
+        let terms: [&dyn LossTerm; 6] =
+            [&self.attack, &self.contrast, &self.suppression, &self.consistency, &self.similarity, &self.enhancement];
+        Reads::of(terms)
+    }
+
+    /// What the terms take in a step with so many `hosts`, and so many trigger `rows` in all.
+    pub fn needs(&self, workload: &Workload, hosts: f64, rows: f64) -> Needs {
+        self.contrast.needs(workload, hosts)
+            + self.enhancement.needs(workload, hosts)
+            + self.detector.needs(workload, rows)
+    }
+
+    fn parts(&self) -> [&dyn Method; 7] {
+        [
+            &self.attack,
+            &self.contrast,
+            &self.suppression,
+            &self.consistency,
+            &self.similarity,
+            &self.detector,
+            &self.enhancement,
+        ]
     }
 }
 
-impl<'a> Step<'a> {
-    pub fn new(problem: &Problem<'a>, scene: &'a Scene, generator: &impl Generator, surrogate: &Network) -> Self {
-        let triggers = generator.generate(&scene.site, surrogate);
-        let pass = |field: Field| Pass { states: surrogate.states(&field), field };
-        let (triggered, untriggered) = (pass(triggers.fill(&scene.field)), scene.untriggered.clone().map(pass));
-        Self { problem: *problem, scene, triggers, triggered, untriggered }
+impl Method for Losses {
+    fn check(&self) -> Result<(), SettingError> {
+        self.parts().into_iter().try_for_each(Method::check)
     }
 
-    fn hosts(&self) -> usize {
-        self.scene.site.hosts.len()
-    }
-
-    /// The rows of some neighbours, given by their place in the scene's list, in a tensor of the triggered pass.
-    fn of_neighbours(&self, outputs: Tensor<2>, neighbours: &[usize]) -> Tensor<2> {
-        gather(outputs, neighbours.iter().map(|neighbour| self.hosts() + neighbour))
-    }
-}
-
-/// The embedding z, with the field's outputs in its first rows.
-pub(crate) fn embedding(config: &AttackConfig, field: &Field, states: &[Tensor<2>]) -> Tensor<2> {
-    let hidden = states[states.len() - 2].clone();
-    match config.embedding {
-        Embedding::Propagated => field.hops()[states.len() - 1].propagate(hidden),
-        Embedding::Hidden => hidden,
+    fn idle_settings(&self) -> Vec<IdleSetting> {
+        self.parts().into_iter().flat_map(Method::idle_settings).collect()
     }
 }
 
@@ -65,6 +109,3 @@ pub(crate) fn embedding(config: &AttackConfig, field: &Field, states: &[Tensor<2
 fn log_sum_exp(scores: Tensor<2>) -> Tensor<2> {
     cross_entropy_to(scores.clone(), 0) + scores.narrow(1, 0, 1)
 }
-
-#[cfg(test)]
-mod tests;

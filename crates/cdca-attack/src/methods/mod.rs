@@ -1,4 +1,4 @@
-//! The built-in attacks: each is a name, its default settings and a constructor.
+//! The built-in attacks. Each function gives one with its default settings.
 
 mod cdca;
 mod none;
@@ -6,27 +6,14 @@ mod sba;
 mod spear;
 mod structure_baselines;
 
-use std::sync::Arc;
+pub use self::cdca::{cdca, cdca_d, cdca_literal, cdca_plus};
+pub use self::none::NoAttack;
+pub use self::sba::{Sba, SbaConfig, SbaRows};
+pub use self::spear::{CoordinateGenerator, SpearConfig, SpearRecipe, spear};
+pub use self::structure_baselines::{dpgba, gta, ugba};
+use crate::AttackKind;
 
-use cdca_models::SettingError;
-
-pub use self::cdca::{CDCA, CDCA_D, CDCA_LITERAL, CDCA_PLUS};
-pub use self::structure_baselines::{DPGBA, GTA, UGBA};
-pub use self::{none::NONE, sba::SBA, spear::SPEAR};
-use crate::{Attack, AttackConfig};
-
-/// An attack as a config names it.
-#[derive(Debug, Clone, Copy)]
-pub struct AttackKind {
-    /// The value of `attack.name`.
-    pub name: &'static str,
-    /// One line about it.
-    pub about: &'static str,
-    /// The settings that a user's own are laid over.
-    pub defaults: fn() -> AttackConfig,
-    /// Checks a config and makes the attack.
-    pub build: fn(&AttackConfig) -> Result<Arc<dyn Attack>, SettingError>,
+/// Every built-in attack, as a registry holds it.
+pub fn attacks() -> Vec<AttackKind> {
+    [cdca::kinds(), structure_baselines::kinds(), vec![spear::kind(), sba::kind(), none::kind()]].concat()
 }
-
-/// Every built-in attack.
-pub const ATTACKS: [AttackKind; 10] = [CDCA, CDCA_LITERAL, CDCA_D, CDCA_PLUS, GTA, UGBA, DPGBA, SPEAR, SBA, NONE];

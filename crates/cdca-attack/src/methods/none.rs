@@ -1,29 +1,32 @@
 use std::sync::Arc;
 
-use cdca_graph::{Graph, Overlay, TrainingSet};
-use cdca_models::Context;
+use cdca_graph::{Graph, Overlay};
+use cdca_models::{Context, Method, Source};
+use serde::{Deserialize, Serialize};
 
-use super::AttackKind;
-use crate::{Attack, AttackConfig, AttackError, Backdoor, Trigger};
+use crate::{Attack, AttackError, AttackKind, Backdoor, Labelling, Task, ThreatModel, Trigger, TriggerForm};
+
+pub(super) fn kind() -> AttackKind {
+    AttackKind::new("none", "Leaves the graph as it is", NoAttack).sourced(Source::Control)
+}
 
 /// No hosts and no triggers, to see what a defense costs on a clean graph.
-pub const NONE: AttackKind = AttackKind {
-    name: "none",
-    about: "Leaves the graph as it is",
-    defaults: AttackConfig::default,
-    build: |config| config.validate().map(|()| Arc::new(Nothing) as _),
-};
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct NoAttack;
 
-#[derive(Debug)]
-struct Nothing;
+impl Method for NoAttack {}
 
-impl Attack for Nothing {
-    fn train(&self, _: &TrainingSet, _: usize, _: &Context) -> Result<Backdoor, AttackError> {
-        Ok(Backdoor { hosts: Vec::new(), trigger: Arc::new(Nothing) })
+impl Attack for NoAttack {
+    fn threat_model(&self) -> ThreatModel {
+        ThreatModel { labels: Labelling::Clean, trigger: TriggerForm::Absent }
+    }
+
+    fn train(&self, task: &Task, _: &Context) -> Result<Backdoor, AttackError> {
+        Backdoor::clean_label(task, Vec::new(), Arc::new(Self))
     }
 }
 
-impl Trigger for Nothing {
+impl Trigger for NoAttack {
     fn attach(&self, _: &Graph, _: &[usize]) -> Result<Overlay, AttackError> {
         Ok(Overlay::default())
     }

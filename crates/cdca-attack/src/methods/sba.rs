@@ -1,53 +1,97 @@
 use std::sync::Arc;
 
-use cdca_graph::{Features, Graph, Matrix, Overlay, Rng, Row, TrainingSet};
-use cdca_models::Context;
+use cdca_graph::{Features, Graph, Matrix, Overlay, Rng, Row};
 use cdca_models::ops::{download, upload};
+use cdca_models::{Context, IdleSetting, Method, Needs, SettingError, Source, Workload};
 use rand::RngExt;
 use rand_distr::StandardNormal;
+use serde::{Deserialize, Serialize};
 
-use super::AttackKind;
-use super::structure_baselines::unconstrained;
-use crate::constraint::Constraint;
 use crate::shape::{TriggerShape, edges_of};
-use crate::{Attack, AttackConfig, AttackError, Backdoor, SbaRows, Trigger, select_hosts};
+use crate::{Attack, AttackError, AttackKind, Backdoor, Constraint, HostSelection, Rules, Task, Trigger, select_hosts};
+
+pub(super) fn kind() -> AttackKind {
+    let about = "One random, untrained trigger for all hosts, as in Zhang et al. 2021";
+    AttackKind::new("sba", about, Sba::default()).sourced(Source::Control)
+}
 
 /// Zhang et al. 2021: one random subgraph with random features, the same for every host. Nothing is trained.
-pub const SBA: AttackKind = AttackKind {
-    name: "sba",
-    about: "One random, untrained trigger for all hosts: the control (Zhang et al. 2021)",
-    defaults: unconstrained,
-    build: |config| config.validate().map(|()| Arc::new(Sba(config.clone())) as _),
-};
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Sba {
+    /// How hosts are chosen.
+    #[serde(flatten)]
+    pub hosts: HostSelection,
+    /// How the trigger is drawn.
+    #[serde(rename = "sba")]
+    pub trigger: SbaConfig,
+}
 
-#[derive(Debug)]
-struct Sba(AttackConfig);
+/// `[attack.sba]`
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct SbaConfig {
+    /// Where the trigger's rows come from.
+    pub rows: SbaRows,
+    /// The chance of each edge inside the trigger.
+    pub edge_probability: f64,
+}
+
+/// Where SBA's trigger rows come from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SbaRows {
+    /// Copies of random real rows.
+    Sample,
+    /// A normal distribution fitted to each column.
+    Gaussian,
+}
+
+impl Default for Sba {
+    fn default() -> Self {
+        Self { hosts: HostSelection::random(), trigger: SbaConfig { rows: SbaRows::Sample, edge_probability: 0.5 } }
+    }
+}
+
+impl Method for Sba {
+    fn check(&self) -> Result<(), SettingError> {
+        self.hosts.check()?;
+        SettingError::within("sba.edge_probability", self.trigger.edge_probability, 0.0..=1.0)
+    }
+
+    fn idle_settings(&self) -> Vec<IdleSetting> {
+        self.hosts.idle_settings()
+    }
+}
+
+impl Attack for Sba {
+    fn train(&self, task: &Task, context: &Context) -> Result<Backdoor, AttackError> {
+        self.check()?;
+        let hosts = select_hosts(&self.hosts, task, context)?;
+        let features = task.set().graph.features();
+        let size = task.rules.size;
+        let mut rng = context.seed.stream("trigger").rng();
+        let present = TriggerShape::pairs(size).map(|_| rng.random_bool(self.trigger.edge_probability)).collect();
+        let rows = match self.trigger.rows {
+            SbaRows::Sample => {
+                features.to_matrix(&Vec::from_iter((0..size).map(|_| rng.random_range(0..features.nodes()))))
+            }
+            SbaRows::Gaussian => gaussian_rows(features, size, &mut rng),
+        };
+        let rows = download(Constraint::new(task, &context.device).apply(upload(rows, &context.device)))?;
+        let shape = TriggerShape::new(&task.rules, context.seed);
+        Backdoor::dirty_label(task, hosts, Arc::new(FixedTrigger { shape, rows, present }))
+    }
+
+    fn needs(&self, workload: &Workload, rules: &Rules) -> Needs {
+        let triggers = (workload.nodes / 10.0).max(workload.nodes.min(rules.budget as f64));
+        self.hosts.needs(workload) + Needs::tensors(triggers * rules.size as f64 * workload.features, 4.0)
+    }
+}
 
 #[derive(Debug)]
 struct FixedTrigger {
     shape: TriggerShape,
     rows: Matrix,
     present: Vec<bool>,
-}
-
-impl Attack for Sba {
-    fn train(&self, set: &TrainingSet, target: usize, context: &Context) -> Result<Backdoor, AttackError> {
-        let (config, features) = (&self.0, set.graph.features());
-        let hosts = select_hosts(config, set, target, context)?;
-        let mut rng = context.seed.stream("trigger").rng();
-        let present = TriggerShape::pairs(config.size).map(|_| rng.random_bool(config.sba.edge_probability)).collect();
-        let rows = match config.sba.rows {
-            SbaRows::Sample => {
-                features.to_matrix(&Vec::from_iter((0..config.size).map(|_| rng.random_range(0..features.nodes()))))
-            }
-            SbaRows::Gaussian => gaussian_rows(features, config.size, &mut rng),
-        };
-        let rows = download(Constraint::new(config, set, &context.device).apply(upload(rows, &context.device)))?;
-        Ok(Backdoor {
-            hosts,
-            trigger: Arc::new(FixedTrigger { shape: TriggerShape::new(config, context.seed), rows, present }),
-        })
-    }
 }
 
 fn gaussian_rows(features: &Features, rows: usize, rng: &mut Rng) -> Matrix {
@@ -65,8 +109,8 @@ fn gaussian_rows(features: &Features, rows: usize, rng: &mut Rng) -> Matrix {
 
 impl Trigger for FixedTrigger {
     fn attach(&self, graph: &Graph, hosts: &[usize]) -> Result<Overlay, AttackError> {
-        let scaffold = self.shape.scaffold(graph.nodes(), hosts);
-        let rows = Matrix::new(scaffold.new_nodes, self.rows.width(), self.rows.values().repeat(hosts.len()))?;
-        Ok(Overlay::subgraph(rows, edges_of(&scaffold, self.present.iter().copied().cycle())))
+        let open = self.shape.open_overlay(graph.nodes(), hosts);
+        let rows = Matrix::new(open.new_nodes, self.rows.width(), self.rows.values().repeat(hosts.len()))?;
+        Ok(Overlay::subgraph(rows, edges_of(&open, self.present.iter().copied().cycle())))
     }
 }

@@ -2,7 +2,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use cdca_eval::audit::Findings;
-use cdca_eval::{Data, EvalError};
+use cdca_eval::{Data, EvalError, marked_name};
 use cdca_graph::{LoadError, Loader, Seed, ensure_writable, write_atomic, write_csv_folder, write_npz};
 use cdca_models::{Backend, Context};
 use indicatif::MultiProgress;
@@ -10,7 +10,6 @@ use indicatif::MultiProgress;
 use crate::progress;
 use crate::result_table::text_table;
 use crate::run_args::load;
-use crate::run_output::data_name;
 
 /// How many suspects the table shows.
 const ROWS: usize = 15;
@@ -92,7 +91,7 @@ impl Audit {
 fn print(findings: &Findings, out: &mut impl Write) -> std::io::Result<()> {
     let (dataset, suspects) = (&findings.dataset, &findings.audit.suspects);
     let (name, grounds) =
-        (data_name(&dataset.name, dataset.synthetic), text_table(findings.grounds().iter().map(|line| [line])));
+        (marked_name(&dataset.name, dataset.synthetic), text_table(findings.grounds().iter().map(|line| [line])));
     writeln!(out, "Audit of {name}: {}\n{grounds}", findings.verdict())?;
     if suspects.is_empty() {
         return Ok(());

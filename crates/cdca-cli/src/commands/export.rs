@@ -1,10 +1,10 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use cdca_eval::Registry;
 use cdca_eval::export::export;
 
 use crate::run_args::RunArgs;
-use crate::run_output::data_name;
 
 #[derive(clap::Args)]
 #[command(after_help = "An export has one seed, and no defense is applied to it.
@@ -21,8 +21,8 @@ pub struct Export {
 }
 
 impl Export {
-    pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
-        let experiment = self.args.experiment()?;
+    pub fn execute(self, registry: &Registry, out: &mut impl Write) -> anyhow::Result<()> {
+        let experiment = self.args.experiment(registry)?;
         if experiment.config().defense.name != "none" {
             tracing::warn!("an export holds the graphs as the attacker leaves them, so no defense is applied");
         }
@@ -35,8 +35,8 @@ impl Export {
   test_triggered.npz  the whole graph, with triggers on {} targets
   manifest.json       the hosts, the targets and the settings
 Train a model on the first, and give its predictions on the next two to `cdca score`.",
-            manifest.config.attack.name,
-            data_name(&manifest.data.name, manifest.data.synthetic),
+            manifest.description.attack(),
+            manifest.data.marked_name(),
             manifest.target_class_name,
             self.out.display(),
             manifest.hosts.len(),

@@ -1,81 +1,123 @@
 use std::io::Write;
 
 use cdca_eval::{Config, Data, Registry, Settings};
-use cdca_graph::Norm;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::result_table::text_table;
-use crate::run_args::load;
-use crate::run_output::data_name;
+use crate::result_table::{printable, text_table};
+use crate::run_args::ReadingArgs;
 
 #[derive(clap::Args)]
 #[command(
     after_help = "A path is a folder with nodes.csv (id, label, features) and edges.csv (source, target), an npz file,
-or a LINQS, Planetoid or OGB folder.
+or a LINQS, Planetoid, GraphSAINT or OGB folder.
 
 Examples:
   cdca inspect cora
-  cdca inspect my-graph/ --json"
+  cdca inspect my-graph/ --json
+  cdca inspect my-graph/ --set columns.label=fraud --set columns.drop=name,notes"
 )]
 pub struct Inspect {
-    /// A data set from `cdca list`, or the path of your own
-    #[arg(value_name = "NAME|PATH")]
-    dataset: String,
+    #[command(flatten)]
+    reading: ReadingArgs,
     /// Print one JSON object instead of a table
     #[arg(long)]
     json: bool,
 }
 
 impl Inspect {
-    pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
-        let data = Data::from(load(&self.dataset)?);
-        let (dataset, info) = (data.raw(), data.info());
-        let Config { attack, normalize, .. } = Config::resolve(&Registry::default(), &Settings::default(), dataset)?;
-        let (adjacency, labels) = (dataset.graph.adjacency(), &dataset.labels);
-        let degrees = (0..info.nodes).map(|node| adjacency.degree(node));
-        let (isolated, max_degree) =
-            (degrees.clone().filter(|&degree| degree == 0).count(), degrees.max().unwrap_or(0));
-        let unlabelled = labels.iter().filter(|label| label.is_none()).count();
-        let homophily = dataset.homophily();
-        let classes = Vec::from_iter(dataset.class_names.iter().zip(dataset.class_sizes()));
-        let split = dataset.split.as_ref().map(|split| [&split.train, &split.validation, &split.test].map(Vec::len));
-        let normalize = match data.norm(normalize) {
-            Some(Norm::L1) => "l1",
-            Some(Norm::L2) => "l2",
-            None => "none",
-        };
+    pub fn execute(self, registry: &Registry, out: &mut impl Write) -> anyhow::Result<()> {
+        let data = Data::from(self.reading.load()?);
+        let facts = Facts::of(&data, Config::resolve(registry, &Settings::default(), data.raw())?);
+        Ok(if self.json { writeln!(out, "{:#}", facts.to_json()) } else { writeln!(out, "{}", facts.to_text()) }?)
+    }
+}
 
-        if self.json {
-            let classes = Vec::from_iter(classes.iter().map(|(name, nodes)| json!({ "name": name, "nodes": nodes })));
-            let facts = json!({
-                "name": info.name, "synthetic": info.synthetic, "fingerprint": info.fingerprint,
-                "nodes": info.nodes, "edges": info.edges, "features": info.features, "classes": info.classes,
-                "unlabelled": unlabelled, "isolated": isolated, "max_degree": max_degree, "homophily": homophily,
-                "class_sizes": classes,
-                "split": split.map(|[train, validation, test]| json!({ "train": train, "validation": validation, "test": test })),
-                "defaults": { "budget": attack.budget, "target_class": attack.target_class, "normalize": normalize },
-                "notes": dataset.notes,
-            });
-            return Ok(writeln!(out, "{facts:#}")?);
+/// The most feature columns that the table names. The JSON has all.
+const NAMED_COLUMNS: usize = 30;
+
+struct Facts<'a> {
+    data: &'a Data,
+    defaults: Config,
+    unlabelled: usize,
+    isolated: usize,
+    max_degree: usize,
+    /// The sizes of the parts of its own split.
+    split: Option<[usize; 3]>,
+}
+
+impl<'a> Facts<'a> {
+    fn of(data: &'a Data, defaults: Config) -> Self {
+        let dataset = data.raw();
+        let degrees = (0..dataset.graph.nodes()).map(|node| dataset.graph.adjacency().degree(node));
+        Self {
+            data,
+            defaults,
+            unlabelled: dataset.labels.iter().filter(|label| label.is_none()).count(),
+            isolated: degrees.clone().filter(|&degree| degree == 0).count(),
+            max_degree: degrees.max().unwrap_or(0),
+            split: dataset.split.as_ref().map(|split| [&split.train, &split.validation, &split.test].map(Vec::len)),
         }
+    }
+
+    fn to_json(&self) -> Value {
+        let dataset = self.data.raw();
+        let info = self.data.info();
+        let attack = &self.defaults.attack;
+        let classes = dataset.class_names.iter().zip(dataset.class_sizes());
+        json!({
+            "name": info.name, "synthetic": info.synthetic, "fingerprint": info.fingerprint,
+            "nodes": info.nodes, "edges": info.edges, "features": info.features, "classes": info.classes,
+            "unlabelled": self.unlabelled, "isolated": self.isolated, "max_degree": self.max_degree,
+            "homophily": dataset.homophily(), "feature_names": dataset.feature_names,
+            "class_sizes": Value::from_iter(classes.map(|(name, nodes)| json!({ "name": name, "nodes": nodes }))),
+            "split": self.split.map(|[train, validation, test]| json!({ "train": train, "validation": validation, "test": test })),
+            "defaults": {
+                "budget": attack.rules.budget, "target_class": attack.target_class,
+                "normalize": self.data.scaling(self.defaults.normalize),
+            },
+            "notes": dataset.notes,
+        })
+    }
+
+    fn to_text(&self) -> String {
+        let dataset = self.data.raw();
+        let info = self.data.info();
+        let attack = &self.defaults.attack;
+        let scaling = self.data.scaling(self.defaults.normalize);
+        let homophily = dataset.homophily();
         let alike =
             if homophily.is_nan() { String::new() } else { format!(", {:.0}% within a class", 100.0 * homophily) };
-        let split = split.map_or("none".into(), |[train, validation, test]| {
+        let split = self.split.map_or("none".into(), |[train, validation, test]| {
             format!("{train} train, {validation} validation, {test} test; --set split.preset=given uses it")
         });
-        let defaults = format!("budget {}, target class {}, normalize {normalize}", attack.budget, attack.target_class);
         let facts = [
-            ("nodes", format!("{} ({unlabelled} without a label, {isolated} without an edge)", info.nodes)),
-            ("edges", format!("{} (undirected{alike}, at most {max_degree} at a node)", info.edges)),
-            ("features", info.features.to_string()),
+            (
+                "nodes",
+                format!("{} ({} without a label, {} without an edge)", info.nodes, self.unlabelled, self.isolated),
+            ),
+            ("edges", format!("{} (undirected{alike}, at most {} at a node)", info.edges, self.max_degree)),
+            ("features", self.features()),
             ("classes", info.classes.to_string()),
             ("own split", split),
-            ("run defaults", defaults),
+            (
+                "run defaults",
+                format!("budget {}, target class {}, normalize {scaling}", attack.rules.budget, attack.target_class),
+            ),
         ];
         let facts = text_table(facts.map(|(what, value)| [what.into(), value]));
-        let classes = text_table(classes.iter().map(|(name, nodes)| [name.to_string(), nodes.to_string()]));
-        writeln!(out, "{}\n{facts}\n\nNodes in each class\n{classes}", data_name(&info.name, info.synthetic))?;
-        let notes = if dataset.notes.is_empty() { "Nothing was dropped.".into() } else { dataset.notes.join("\n") };
-        Ok(writeln!(out, "\n{notes}")?)
+        let classes = dataset.class_names.iter().zip(dataset.class_sizes());
+        let classes = text_table(classes.map(|(name, nodes)| [name.clone(), nodes.to_string()]));
+        let notes = Vec::from_iter(dataset.notes.iter().map(|note| printable(note)));
+        let notes = if notes.is_empty() { "Nothing was dropped.".into() } else { notes.join("\n") };
+        format!("{}\n{facts}\n\nNodes in each class\n{classes}\n\n{notes}", printable(&info.marked_name()))
+    }
+
+    fn features(&self) -> String {
+        let count = self.data.info().features;
+        match &self.data.raw().feature_names {
+            None => count.to_string(),
+            Some(names) if names.len() <= NAMED_COLUMNS => format!("{count}: {}", names.join(", ")),
+            Some(names) => format!("{count}: {}, … (--json lists all)", names[..NAMED_COLUMNS].join(", ")),
+        }
     }
 }

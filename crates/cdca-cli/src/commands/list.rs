@@ -1,8 +1,8 @@
 use std::io::Write;
 
-use cdca_eval::{Config, Registry, Settings};
+use cdca_eval::{KeyIndex, Registry};
 use cdca_graph::CATALOGUE;
-use cdca_models::Backend;
+use cdca_models::{Backend, Kind, Source};
 
 use super::fetch::whereabouts;
 use crate::result_table::text_table;
@@ -12,19 +12,16 @@ use crate::result_table::text_table;
   cdca list
   cdca list --settings")]
 pub struct List {
-    /// List every key that --set takes, with its default
+    /// List every key that --set takes, with its default and the methods that have it
     #[arg(long)]
     settings: bool,
 }
 
 impl List {
-    pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
+    pub fn execute(self, registry: &Registry, out: &mut impl Write) -> anyhow::Result<()> {
         if self.settings {
-            writeln!(out, "# Attacks and data sets change some of these. `cdca run --json` shows what a run used.")?;
-            let settings = Settings::of(&Config::default())?;
-            return Ok(settings.iter().try_for_each(|(key, value)| writeln!(out, "{key} = {value}"))?);
+            return Ok(writeln!(out, "{}", KeyIndex::new(registry)?.listing())?);
         }
-        let Registry { attacks, defenses, victims } = Registry::default();
         let datasets =
             CATALOGUE.map(|set| [set.name.into(), format!("{} ({})", set.description, whereabouts(set.name))]);
         let backends = Backend::ALL.map(|backend| match backend.is_compiled() {
@@ -33,11 +30,21 @@ impl List {
         });
         let sections = [
             ("Data sets (--dataset also takes a path)", text_table(datasets)),
-            ("Attacks", text_table(attacks.iter().map(|kind| [kind.name, kind.about]))),
-            ("Defenses (commas chain them)", text_table(defenses.iter().map(|kind| [kind.0, kind.1]))),
-            ("Victims", text_table(victims.iter().map(|kind| [kind.0, kind.1]))),
+            ("Attacks", methods(&registry.attacks)),
+            ("Defenses (commas chain them)", methods(&registry.defenses)),
+            ("Victims", methods(&registry.victims)),
             ("Backends", text_table(backends)),
         ];
         Ok(writeln!(out, "{}", sections.map(|(title, rows)| format!("{title}\n{rows}")).join("\n\n"))?)
     }
+}
+
+fn methods<R: ?Sized>(kinds: &[Kind<R>]) -> String {
+    let line = |kind: &Kind<R>| match &kind.source {
+        Source::Paper(citation) => format!("{} ({citation})", kind.about),
+        Source::Extension => format!("{} (this project's extension)", kind.about),
+        Source::Control => format!("{} (a control)", kind.about),
+        Source::User => kind.about.clone(),
+    };
+    text_table(kinds.iter().map(|kind| [kind.name.clone(), line(kind)]))
 }

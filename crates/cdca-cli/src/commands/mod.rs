@@ -13,6 +13,8 @@ mod sweep;
 
 use std::io::Write;
 
+use cdca_eval::Registry;
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Attack a graph, train a victim on it, and measure attack success and collateral damage
@@ -38,17 +40,17 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
+    pub fn execute(self, registry: &Registry, out: &mut impl Write) -> anyhow::Result<()> {
         match self {
-            Self::Run(command) => command.execute(out),
-            Self::Sweep(command) => command.execute(out),
+            Self::Run(command) => command.execute(registry, out),
+            Self::Sweep(command) => command.execute(registry, out),
             Self::Report(command) => command.execute(out),
-            Self::Inspect(command) => command.execute(out),
+            Self::Inspect(command) => command.execute(registry, out),
             Self::Audit(command) => command.execute(out),
-            Self::Export(command) => command.execute(out),
+            Self::Export(command) => command.execute(registry, out),
             Self::Score(command) => command.execute(out),
             Self::Fetch(command) => command.execute(out),
-            Self::List(command) => command.execute(out),
+            Self::List(command) => command.execute(registry, out),
             Self::Completions(command) => command.execute(out),
         }
     }

@@ -2,12 +2,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use cdca_eval::store::Store;
-use cdca_eval::{Experiment, Outcome};
+use cdca_eval::{Experiment, Record, Registry};
 use indicatif::MultiProgress;
 
-use crate::progress;
 use crate::run_args::RunArgs;
-use crate::run_output::{SeedResult, Subject};
+use crate::{progress, run_output};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -30,37 +29,33 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
-        let experiment = self.args.experiment()?;
-        let dataset = experiment.data().raw();
-        let subject = Subject { config: experiment.config(), data_name: &dataset.name, synthetic: dataset.synthetic };
-        let runs = if self.load_victim.is_some() || self.args.load_generator.is_some() {
+    pub fn execute(self, registry: &Registry, out: &mut impl Write) -> anyhow::Result<()> {
+        let experiment = self.args.experiment(registry)?;
+        let records = if self.load_victim.is_some() || self.args.load_generator.is_some() {
             vec![self.run_saved(&experiment)?]
         } else {
-            self.run_seeds(&experiment, &subject.title())?
+            self.run_seeds(&experiment)?
         };
-        Ok(subject.print(&runs, self.json, out)?)
+        Ok(run_output::print(records, self.json, out)?)
     }
 
-    fn run_seeds(&self, experiment: &Experiment, title: &str) -> anyhow::Result<Vec<SeedResult>> {
-        let (store, bars) = (self.out.as_ref().map(Store::open).transpose()?, MultiProgress::new());
+    fn run_seeds(&self, experiment: &Experiment) -> anyhow::Result<Vec<Record>> {
+        let store = self.out.as_ref().map(Store::open).transpose()?;
         // First, so that a folder that cannot be written costs no training.
-        let models = store.as_ref().map(|store| store.list_run(title, experiment)).transpose()?;
+        let models = store.as_ref().map(|store| store.list_run(&experiment.title(), experiment)).transpose()?;
         let keep = |outcome| {
-            store.iter().try_for_each(|store| store.save_outcome(experiment, &outcome)).map(|()| result(outcome))
+            store.iter().try_for_each(|store| store.save_outcome(experiment, &outcome))?;
+            Ok(Record::new(experiment, &outcome))
         };
-        let runs = experiment.run_seeds(|seed| Some(progress::stages(&bars, seed)), keep)?;
+        let bars = MultiProgress::new();
+        let records = experiment.run_seeds(|seed| Some(progress::stages(&bars, seed)), keep)?;
         models.iter().for_each(|folder| tracing::info!("the trained models are in {}", folder.display()));
-        Ok(runs)
+        Ok(records)
     }
 
-    fn run_saved(&self, experiment: &Experiment) -> anyhow::Result<SeedResult> {
+    fn run_saved(&self, experiment: &Experiment) -> anyhow::Result<Record> {
         let mut trial = self.args.single_trial(experiment, "a saved model")?;
         self.load_victim.iter().try_for_each(|file| experiment.load_victim(&mut trial, file))?;
-        Ok(result(experiment.run_in(&trial)?))
+        Ok(Record::new(experiment, &experiment.run_in(&trial)?))
     }
-}
-
-fn result(outcome: Outcome) -> SeedResult {
-    (outcome.seed, outcome.metrics, outcome.seconds)
 }

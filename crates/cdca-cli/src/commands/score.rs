@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use cdca_eval::score::Exported;
 use cdca_eval::store::Store;
 
-use crate::run_output::Subject;
+use crate::run_output;
 
 #[derive(clap::Args)]
 #[command(after_help = "A file of predictions is a .npy array or a table, with a row for each node of its graph:
@@ -45,12 +45,10 @@ impl Score {
         let exported = Exported::open(&self.folder)?;
         let victim = exported.predictions(&self.clean, &self.triggered)?;
         let control = self.control.first_chunk().map(|[clean, triggered]| exported.predictions(clean, triggered));
-        let layers = self.layers.unwrap_or(exported.manifest().config.victim.layers);
+        let layers = self.layers.unwrap_or(exported.manifest().config.layers());
         let record = exported.score(&self.name, layers, &victim, control.transpose()?.as_ref())?;
 
-        let subject =
-            Subject { config: &record.config, data_name: &record.data.name, synthetic: record.data.synthetic };
-        self.out.iter().try_for_each(|folder| Store::open(folder)?.save_score(&subject.title(), &record))?;
-        Ok(subject.print(&[(record.config.seed, record.metrics, record.seconds)], self.json, out)?)
+        self.out.iter().try_for_each(|folder| Store::open(folder)?.save_score(&record.title(), &record))?;
+        Ok(run_output::print(vec![record], self.json, out)?)
     }
 }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use cdca_eval::store::Store;
-use cdca_eval::sweep::{self, Limits, Plan, Shard};
+use cdca_eval::sweep::{self, Limits, Shard, SweepPlan};
 use cdca_eval::{EvalError, Registry, Settings};
-use cdca_graph::{Loader, NamedSet, Presence};
+use cdca_graph::{NamedSet, Presence};
 
 use crate::run_args::Overrides;
 use crate::{allocator, progress, sweep_table};
@@ -50,9 +50,9 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
+    pub fn execute(self, registry: &Registry, out: &mut impl Write) -> anyhow::Result<()> {
         let sweeps = self.sweeps()?;
-        let (plan, store) = (self.plan(&sweeps)?, Store::open(&self.out)?);
+        let (plan, store) = (self.plan(registry, &sweeps)?, Store::open(&self.out)?);
         let work = plan.work(&store, self.shard.unwrap_or(Shard::WHOLE));
         let (errors, count) = (plan.errors(), work.cells().len());
         if let ([only], 0) = (&errors[..], count + work.stored()) {
@@ -94,9 +94,10 @@ impl Sweep {
         sweeps.map(|sweep| if self.quick { sweep.map(sweep::Sweep::quick) } else { sweep }).collect()
     }
 
-    fn plan(&self, sweeps: &[sweep::Sweep]) -> Result<Plan, EvalError> {
-        let loader = Loader::from_env();
-        Plan::with_source(&Registry::default(), sweeps, |name| {
+    fn plan(&self, registry: &Registry, sweeps: &[sweep::Sweep]) -> Result<SweepPlan, EvalError> {
+        SweepPlan::with_source(registry, sweeps, |config| {
+            let loader = config.loader();
+            let name = &config.dataset;
             let would_download = NamedSet::find(name).is_some() && loader.presence(name) == Presence::Absent;
             if self.dry_run && would_download {
                 return Ok(None);

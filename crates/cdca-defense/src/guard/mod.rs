@@ -16,18 +16,15 @@
 mod pieces;
 mod teacher;
 
-use std::sync::Arc;
-
 use cdca_graph::Graph;
-use cdca_models::{Context, ModelError, SettingError, Trainer};
+use cdca_models::{Context, Method, ModelError, Needs, SettingError, Source, Trainer, Workload};
 use serde::{Deserialize, Serialize};
 
 use self::pieces::Pieces;
-use crate::{Defense, Plan};
+use crate::{Defense, DefenseKind, Plan};
 
 /// The `[defense.guard]` table.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
 pub struct GuardConfig {
     /// The largest trigger, in nodes, that the guarantee covers.
     pub k: usize,
@@ -43,13 +40,19 @@ impl Default for GuardConfig {
     }
 }
 
-impl GuardConfig {
-    pub(crate) fn build(&self) -> Result<Arc<dyn Defense>, SettingError> {
-        SettingError::check(self.k > 0, "defense.guard.k", "at least 1", self.k)?;
-        SettingError::non_negative("defense.guard.distil", self.distil)?;
-        Ok(Arc::new(*self))
-    }
+pub(crate) fn kind() -> DefenseKind {
+    let about = "Mutes every piece that could be a trigger, with a guarantee";
+    DefenseKind::new("guard", about, GuardConfig::default()).sourced(Source::Extension)
+}
 
+impl Method for GuardConfig {
+    fn check(&self) -> Result<(), SettingError> {
+        SettingError::check(self.k > 0, "k", "at least 1", self.k)?;
+        SettingError::non_negative("distil", self.distil)
+    }
+}
+
+impl GuardConfig {
     /// `graph` with only the messages that the guard lets through. It takes time linear in the graph.
     pub fn view(&self, graph: &Graph) -> Graph {
         let pieces = Pieces::new(graph.adjacency(), self.k);
@@ -62,17 +65,26 @@ impl GuardConfig {
 }
 
 impl Defense for GuardConfig {
-    fn apply(&self, plan: &mut Plan, trainer: &Trainer, context: &Context) -> Result<(), ModelError> {
+    fn apply(&self, plan: &mut Plan, _: &Trainer, context: &Context) -> Result<(), ModelError> {
         let (guard, view) = (*self, self.view(&plan.set.graph));
         if self.exact && 4 * view.adjacency().messages() < plan.set.graph.adjacency().messages() {
             tracing::warn!("the guard mutes most of this graph's messages: try defense.guard.exact=false");
         }
         if self.distil > 0.0 {
-            teacher::distil(plan, &view, self.distil, trainer, &context.stage("the guard's teacher"))?;
+            teacher::distil(plan, &view, self.distil, &context.stage("the guard's teacher"))?;
         }
         plan.set.graph = view;
         plan.filter_at_inference(move |graph| guard.view(graph));
         Ok(())
+    }
+
+    fn needs(&self, workload: &Workload) -> Needs {
+        if self.distil == 0.0 {
+            return Needs::default();
+        }
+        // The victim also trains on the taught nodes, and on a copy of each labelled one.
+        let added = Workload { nodes: workload.nodes / 2.0, stored_values: workload.stored_values / 2.0, ..*workload };
+        added.network(workload.victim_layers, workload.victim_hidden)
     }
 }
 

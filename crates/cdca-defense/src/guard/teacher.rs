@@ -1,8 +1,8 @@
 //! The training that wins back the accuracy that the guard costs. It has no bearing on the guarantee.
 
+use burn::tensor::Device;
 use cdca_graph::{Adjacency, Graph, Labels, Matrix, TrainingSet, mask};
-use cdca_models::ops::{Classes, cross_entropy};
-use cdca_models::{Context, ModelError, Network, Trainer};
+use cdca_models::{Classifier, Context, LabelLoss, ModelError};
 
 use crate::Plan;
 use crate::plan::isolated;
@@ -16,18 +16,12 @@ const UNSURE_SHARE: f32 = 0.3;
 
 /// Drops the labels that only a muted piece explains, and has the victim imitate a teacher that hears every edge.
 /// `view` is the guarded graph.
-pub(super) fn distil(
-    plan: &mut Plan,
-    view: &Graph,
-    weight: f64,
-    trainer: &Trainer,
-    context: &Context,
-) -> Result<(), ModelError> {
+pub(super) fn distil(plan: &mut Plan, view: &Graph, weight: f64, context: &Context) -> Result<(), ModelError> {
     // What an earlier defense suspects neither reaches the teacher nor is taught.
     let is_suspect = mask(view.nodes(), &plan.flagged);
     let set = TrainingSet { graph: isolated(&plan.set.graph, &plan.flagged), ..plan.set.clone() };
-    let teacher = trainer.fit(&set, context)?;
-    let hosts = leaning_on_pieces(&teacher, &set, &isolated(view, &plan.flagged))?;
+    let teacher = plan.victim.fit(&set, context)?;
+    let hosts = leaning_on_pieces(&*teacher, &set, &isolated(view, &plan.flagged))?;
     plan.drop_labels(&hosts);
 
     let is_host = mask(view.nodes(), &hosts);
@@ -35,15 +29,26 @@ pub(super) fn distil(
     let beliefs = smoothed(teacher.scores(&disarmed)?, &plan.set.labelled, disarmed.adjacency());
     let pool = Vec::from_iter(plan.set.pool().into_iter().filter(|&node| !is_suspect[node]));
     let taught = surest(&beliefs, pool);
-    let classes = Classes::new(&taught.classes, &context.device);
-    plan.penalise(taught.nodes, move |logits| cross_entropy(logits, &classes).mean() * weight);
-    // Most accuracy is lost at nodes that hear nothing, and few of those have a label.
-    plan.lone_weight = weight;
+    let loss = LabelLoss::new(&taught, set.balanced, &context.device);
+    plan.penalise(taught.nodes, move |logits| loss.of(logits) * weight);
+    // Only at the end, so that a label which a later defense drops gets no copy.
+    let device = context.device.clone();
+    plan.before_training(move |plan| practise_alone(plan, weight, &device));
+    Ok(())
+}
+
+/// Trains on a copy of each labelled node without its edges too: most accuracy is lost at nodes that hear nothing, and
+/// few of those have a label.
+fn practise_alone(plan: &mut Plan, weight: f64, device: &Device) -> Result<(), ModelError> {
+    let first_copy = plan.set.graph.nodes();
+    plan.set.graph = plan.set.graph.with_lone_copies(&plan.set.labelled.nodes)?;
+    let loss = LabelLoss::new(&plan.set.labelled, plan.set.balanced, device);
+    plan.penalise(Vec::from_iter(first_copy..plan.set.graph.nodes()), move |logits| loss.of(logits) * weight);
     Ok(())
 }
 
 /// The labelled nodes that the guard cuts off from a neighbour, and that `teacher` gets right only without the guard.
-fn leaning_on_pieces(teacher: &Network, set: &TrainingSet, view: &Graph) -> Result<Vec<usize>, ModelError> {
+fn leaning_on_pieces(teacher: &dyn Classifier, set: &TrainingSet, view: &Graph) -> Result<Vec<usize>, ModelError> {
     let (open, guarded) = (teacher.predict(&set.graph)?, teacher.predict(view)?);
     let is_cut_off = |node| view.adjacency().degree(node) < set.graph.adjacency().degree(node);
     let leaning = set.labelled.iter().filter(|&(node, class)| open[node] == class && guarded[node] != class);

@@ -1,5 +1,5 @@
 use cdca_graph::{Adjacency, Graph, Matrix, Overlay, Seed, rings};
-use cdca_models::{Network, Trainer, VICTIMS, VictimConfig};
+use cdca_models::{Network, victims};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::RngExt;
@@ -34,8 +34,10 @@ fn random_triggers(graph: &Graph, count: usize, k: usize, seed: u64) -> Overlay 
 }
 
 fn untrained(victim: usize, layers: usize) -> Network {
-    let config = VictimConfig { layers, hidden: 8, heads: 2, ..VictimConfig::default() };
-    Trainer::new(VICTIMS[victim].2(&config).unwrap(), config).unwrap().init(8, 3, &context())
+    let kind = &victims()[victim];
+    let mut settings = kind.defaults(&Workload::default()).unwrap();
+    settings.extend([("layers".into(), (layers as i64).into()), ("hidden".into(), 16.into())]);
+    kind.build(settings).unwrap().trainer().unwrap().init(8, 3, &context())
 }
 
 /// The nodes that `start` reaches without `removed`.
@@ -77,7 +79,7 @@ proptest! {
     fn no_trigger_moves_an_original_node(
         (nodes, edges, seed) in (1..24usize, 0..40usize, any::<u64>()),
         (k, exact, triggers) in (1..6usize, any::<bool>(), 1..12usize),
-        (victim, layers) in (0..VICTIMS.len(), 1..5usize),
+        (victim, layers) in (0..victims().len(), 1..5usize),
     ) {
         let graph = random_graph(nodes, edges, seed);
         let (guard, network) = (GuardConfig { k, exact, distil: 0.0 }, untrained(victim, layers));

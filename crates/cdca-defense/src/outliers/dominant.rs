@@ -4,20 +4,23 @@
 //! `Ŝ = U Uᵀ`. A node's score is `(‖x_v − x̂_v‖ + ‖A_v − Ŝ_v‖) / 2`, and training minimises the mean score.
 //! Both reconstructions have low rank, so neither is ever written out.
 
-use std::sync::Arc;
-
 use burn::tensor::Tensor;
 use cdca_graph::{Csr, Graph, Matrix};
-use cdca_models::ops::{Activation, Transposed, column, download, product, product_with, row_dots, sparse_product};
-use cdca_models::{Adam, Context, Field, Init, ModelError, SettingError, Sparse, Trainer, Weights};
+use cdca_models::layers::{Gcn, Layer};
+use cdca_models::ops::{
+    Activation, Dropout, Transposed, activate, column, download, product, product_with, row_dots, sparse_product,
+};
+use cdca_models::{
+    Adam, Context, Field, Init, Input, Method, ModelError, Needs, SettingError, Source, Sparse, Trainer, Weights,
+    Workload,
+};
 use serde::{Deserialize, Serialize};
 
-use super::{biased, check, isolate_highest};
-use crate::{Defense, Plan};
+use super::{check, isolate_highest};
+use crate::{Defense, DefenseKind, Plan};
 
 /// The `[defense.od]` table.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
 pub struct OdConfig {
     /// The share of the nodes that lose their edges.
     pub share: f64,
@@ -35,12 +38,18 @@ impl Default for OdConfig {
     }
 }
 
-impl OdConfig {
-    pub(crate) fn build(&self) -> Result<Arc<dyn Defense>, SettingError> {
-        check("defense.od", self.share, self.hidden, self.epochs, self.learning_rate)?;
-        Ok(Arc::new(self.clone()))
-    }
+pub(crate) fn kind() -> DefenseKind {
+    let about = "Isolates the nodes that DOMINANT, a graph autoencoder, finds oddest";
+    DefenseKind::new("od", about, OdConfig::default()).sourced(Source::paper("Ding et al. 2019"))
+}
 
+impl Method for OdConfig {
+    fn check(&self) -> Result<(), SettingError> {
+        check(self.share, self.hidden, self.epochs, self.learning_rate)
+    }
+}
+
+impl OdConfig {
     /// Fits DOMINANT to `graph`, and returns the score of every node.
     pub fn scores(&self, graph: &Graph, context: &Context) -> Result<Vec<f32>, ModelError> {
         let targets = Targets::new(graph, context);
@@ -59,6 +68,13 @@ impl Defense for OdConfig {
         let scores = self.scores(&plan.set.graph, &context.stage("od"))?;
         isolate_highest(plan, &scores, self.share);
         Ok(())
+    }
+
+    fn needs(&self, workload: &Workload) -> Needs {
+        let hidden = self.hidden as f64;
+        Needs::tensors(workload.nodes * hidden, 32.0)
+            + Needs::tensors(workload.features * hidden, 16.0)
+            + Needs::tensors(hidden * hidden, 32.0)
     }
 }
 
@@ -98,12 +114,18 @@ impl Targets {
     /// `G` and `U`, where `X̂ = G · lastᵀ`.
     fn factors(&self, weights: &Weights) -> [Tensor<2>; 2] {
         let hop = &self.field.hops()[0];
-        let linear = |x, name, activation| biased(product(x, weights[name].clone()), weights, name, activation);
-        let first = biased(self.field.features().convolve(hop, &weights["first"]), weights, "first", Activation::Relu);
-        let code = hop.propagate(linear(hop.propagate(first), "code", Activation::Identity));
-        let decoded = hop.propagate(linear(code.clone(), "decoder", Activation::Relu));
+        let biased =
+            |x, name, activation| activate(x, weights[&format!("{name}.bias")].clone(), activation, Dropout::NONE);
+        let convolve = |input: Input<'_>, name| Gcn.forward(&[weights[name].clone()], hop, &input);
+        let first = biased(convolve(self.field.features(), "first"), "first", Activation::Relu);
+        let code = biased(convolve(first.into(), "code"), "code", Activation::Identity);
+
+        // Both decoders start by propagating the code, so they share that step.
+        let propagated = hop.propagate(code);
+        let head = |name, activation| biased(product(propagated.clone(), weights[name].clone()), name, activation);
+        let decoded = hop.propagate(head("decoder", Activation::Relu));
         let ones = Tensor::ones([decoded.dims()[0], 1], &decoded.device());
-        [Tensor::cat(vec![decoded, ones], 1), linear(code, "structure", Activation::Identity)]
+        [Tensor::cat(vec![decoded, ones], 1), head("structure", Activation::Identity)]
     }
 
     fn scores(&self, weights: &Weights) -> Tensor<2> {

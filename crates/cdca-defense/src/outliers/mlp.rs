@@ -1,17 +1,14 @@
 //! The feature [`Autoencoder`] that the code of DPGBA and SPEAR calls OD. A node's score is its mean squared error.
 
-use std::sync::Arc;
-
 use cdca_graph::Features;
-use cdca_models::{Autoencoder, Context, ModelError, SettingError, Trainer};
+use cdca_models::{Autoencoder, Context, Method, ModelError, Needs, SettingError, Source, Trainer, Workload};
 use serde::{Deserialize, Serialize};
 
 use super::{check, isolate_highest};
-use crate::{Defense, Plan};
+use crate::{Defense, DefenseKind, Plan};
 
 /// The `[defense.od-mlp]` table.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
 pub struct OdMlpConfig {
     /// The share of the nodes that lose their edges.
     pub share: f64,
@@ -32,17 +29,27 @@ impl Default for OdMlpConfig {
     }
 }
 
-impl OdMlpConfig {
-    pub(crate) fn build(&self) -> Result<Arc<dyn Defense>, SettingError> {
-        check("defense.od-mlp", self.share, self.hidden, self.epochs, self.learning_rate)?;
-        SettingError::check(self.batch > 0, "defense.od-mlp.batch", "at least 1", self.batch)?;
-        Ok(Arc::new(self.clone()))
-    }
+pub(crate) fn kind() -> DefenseKind {
+    let about = "Isolates the nodes that the feature autoencoder of DPGBA and SPEAR finds oddest";
+    DefenseKind::new("od-mlp", about, OdMlpConfig::default()).sourced(Source::paper("Zhang et al. 2024"))
+}
 
+impl Method for OdMlpConfig {
+    fn check(&self) -> Result<(), SettingError> {
+        check(self.share, self.hidden, self.epochs, self.learning_rate)?;
+        SettingError::check(self.batch > 0, "batch", "at least 1", self.batch)
+    }
+}
+
+impl OdMlpConfig {
     /// Fits the autoencoder to `features`, and returns the score of every node.
     pub fn scores(&self, features: &Features, context: &Context) -> Result<Vec<f32>, ModelError> {
+        self.autoencoder().errors(features, context)
+    }
+
+    fn autoencoder(&self) -> Autoencoder {
         let Self { hidden, batch, epochs, learning_rate, .. } = *self;
-        Autoencoder { hidden, batch, epochs, learning_rate }.errors(features, context)
+        Autoencoder { hidden, batch, epochs, learning_rate }
     }
 }
 
@@ -51,5 +58,9 @@ impl Defense for OdMlpConfig {
         let scores = self.scores(plan.set.graph.features(), &context.stage("od-mlp"))?;
         isolate_highest(plan, &scores, self.share);
         Ok(())
+    }
+
+    fn needs(&self, workload: &Workload) -> Needs {
+        self.autoencoder().needs(workload)
     }
 }

@@ -4,7 +4,7 @@ use cdca_defense::{Carrier, FALSE_ALARM_LEVEL, Group, Suspect};
 use serde_json::{Value, json};
 
 use super::Findings;
-use crate::data::whole_number;
+use cdca_graph::whole_number;
 
 const FORMAT_VERSION: u32 = 2;
 

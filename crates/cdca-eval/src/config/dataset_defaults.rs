@@ -1,66 +1,107 @@
-//! The defaults that depend on the data set.
+//! The defaults that depend on the data set. None of them reads which node has which label.
 
-use cdca_attack::ClassName;
-use cdca_graph::{Dataset, Norm};
-use toml::Table;
+use cdca_graph::{Dataset, Scaling};
+use cdca_models::Workload;
 
-use crate::data::whole_number;
-use crate::{Config, EvalError, Normalize, Settings};
+use super::{ClassName, parse_toml};
+use crate::{Config, DataInfo, EvalError, Normalize, Settings};
 
-/// The settings of the named data sets, with their number of nodes, which tells them from a user's folder of that name.
+/// The settings of the paper's data sets and of `demo`. Each is known by its numbers of nodes, edges and features, so
+/// that it gets the same defaults under any name and in any format.
+///
 /// A table `[attacks.NAME]` in one holds attack keys for that attack alone.
-const PRESETS: [(&str, usize, &str); 6] = [
-    ("demo", 1500, include_str!("../../presets/demo.toml")),
-    ("cora", 2708, include_str!("../../presets/cora.toml")),
-    ("citeseer", 3327, include_str!("../../presets/citeseer.toml")),
-    ("pubmed", 19_717, include_str!("../../presets/pubmed.toml")),
-    ("ogbn-arxiv", 169_343, include_str!("../../presets/ogbn-arxiv.toml")),
-    ("arxiv-standin", 169_343, include_str!("../../presets/ogbn-arxiv.toml")),
+const PRESETS: [([usize; 3], &str); 5] = [
+    ([1500, 2969, 300], include_str!("../../presets/demo.toml")),
+    ([2708, 5278, 1433], include_str!("../../presets/cora.toml")),
+    ([3327, 4552, 3703], include_str!("../../presets/citeseer.toml")),
+    ([19_717, 44_324, 500], include_str!("../../presets/pubmed.toml")),
+    ([169_343, 1_157_799, 128], include_str!("../../presets/ogbn-arxiv.toml")),
 ];
 
-/// Bags of words are scaled, as triggers that weight decay holds back cannot outweigh raw counts.
-///
-/// L1 is the paper's protocol, for graphs like its own: 18 to 50 of at most 3,703 words in a row, and edges mostly
-/// within a class. Elsewhere its values are so small that weight decay can leave the victim guessing.
-fn normalize_for(dataset: &Dataset) -> Normalize {
-    let features = dataset.graph.features();
-    let (nodes, width) = (features.nodes(), features.width());
-    let words = || features.rows().map(|row| row.entries().count()).sum::<usize>() / nodes.max(1);
-    let is_scaled_by =
-        |norm: Norm| 2 * features.rows().filter(|&row| (norm.of(row) - 1.0).abs() < 1e-3).count() > nodes;
-    if width < 100
-        || !features.is_non_negative()
-        || 2 * words() > width
-        || [Norm::L1, Norm::L2].into_iter().any(is_scaled_by)
-    {
-        Normalize::None
-    } else if words() <= 60 && width <= 4000 && dataset.homophily() >= 0.5 {
-        Normalize::L1
-    } else {
-        Normalize::L2
+/// All that the defaults know of a data set.
+#[derive(Debug, Clone)]
+pub(crate) struct DataTraits {
+    pub workload: Workload,
+    preset: Option<&'static str>,
+    first_class: ClassName,
+    normalize: Normalize,
+}
+
+impl DataTraits {
+    pub fn of(dataset: &Dataset) -> Self {
+        let features = dataset.graph.features();
+        let adjacency = dataset.graph.adjacency();
+        let preset = preset_for([adjacency.nodes(), adjacency.messages() / 2, features.width()]);
+        let first = dataset.class_sizes().iter().position(|&size| size > 0);
+        let workload = Workload {
+            nodes: adjacency.nodes() as f64,
+            messages: (adjacency.nodes() + adjacency.messages()) as f64,
+            features: features.width() as f64,
+            stored_values: features.stored_values() as f64,
+            classes: dataset.class_names.len() as f64,
+            ..Workload::default()
+        };
+        Self {
+            workload,
+            preset,
+            first_class: first.map_or(ClassName::Number(0), |class| dataset.class_names[class].as_str().into()),
+            normalize: if preset.is_some() { Normalize::Auto } else { Scaling::suited_to(features).into() },
+        }
+    }
+
+    /// As far as a stored result tells them. What it does not tell is taken to be as in its `config`.
+    pub fn of_stored(data: &DataInfo, config: &Config) -> Self {
+        let preset = preset_for([data.nodes, data.edges, data.features]);
+        Self {
+            workload: Workload { nodes: data.nodes as f64, features: data.features as f64, ..Workload::default() },
+            preset,
+            first_class: ClassName::Number(0),
+            normalize: if preset.is_some() { Normalize::Auto } else { config.normalize },
+        }
+    }
+
+    /// The keys that belong to no method, with their defaults for this data set.
+    pub(super) fn general_defaults(&self) -> Config {
+        let mut config = Config { normalize: self.normalize, ..Config::default() };
+        // The paper's budgets are 1.5% of its small graphs and 0.33% of its large one.
+        let nodes = self.workload.nodes as usize;
+        config.attack.rules.budget = (nodes * 15 / 1000).clamp(1, 40).max(nodes / 300);
+        config.attack.target_class = self.first_class.clone();
+        config
+    }
+
+    /// What its preset, if it has one, changes for `attack`.
+    pub(super) fn preset(&self, attack: &str) -> Result<Settings, EvalError> {
+        let mut preset = parse_toml(self.preset.unwrap_or_default())?;
+        let for_attack = preset.remove("attacks").and_then(|attacks| attacks.get(attack).cloned());
+        let mut settings = Settings::from(preset);
+        if let Some(keys) = for_attack {
+            settings.set("attack", keys);
+        }
+        Ok(settings)
     }
 }
 
-pub(super) fn apply(mut config: Config, dataset: &Dataset) -> Result<Config, EvalError> {
-    // The paper's budgets are 1.5% of its small graphs and 0.33% of its large one.
-    let nodes = dataset.graph.nodes();
-    config.attack.budget = (nodes * 15 / 1000).clamp(1, 40).max(nodes / 300);
-    // SPEAR's authors overwrite about 2% of the features, and at least 5.
-    config.attack.spear.coordinates = (dataset.graph.features().width() / 50).max(5);
-    if let Some(first) = dataset.class_sizes().iter().position(|&size| size > 0) {
-        let name = &dataset.class_names[first];
-        config.attack.target_class =
-            whole_number(name).map_or_else(|| ClassName::Name(name.clone()), ClassName::Number);
+/// The keys that some preset changes for all attacks.
+pub(super) fn preset_keys() -> Result<Vec<String>, EvalError> {
+    let mut keys = Vec::new();
+    for (_, text) in PRESETS {
+        keys.extend(Settings::from_toml(text)?.iter().map(|(key, _)| key.to_owned()));
     }
+    Ok(keys)
+}
 
-    let Some((.., text)) = PRESETS.iter().find(|preset| (preset.0, preset.1) == (&dataset.name, nodes)) else {
-        return Ok(Config { normalize: normalize_for(dataset), ..config });
-    };
-    let mut preset: Table = text.parse().map_err(|error: toml::de::Error| EvalError::Syntax(error.to_string()))?;
-    let for_attack = preset.remove("attacks").and_then(|attacks| attacks.get(&config.attack.name).cloned());
-    let mut settings = Settings::from(preset);
-    if let Some(keys) = for_attack {
-        settings.set("attack", keys);
+fn preset_for(counts: [usize; 3]) -> Option<&'static str> {
+    PRESETS.iter().find(|(known, _)| *known == counts).map(|&(_, text)| text)
+}
+
+impl From<Scaling> for Normalize {
+    fn from(scaling: Scaling) -> Self {
+        match scaling {
+            Scaling::None => Self::None,
+            Scaling::L1 => Self::L1,
+            Scaling::L2 => Self::L2,
+            Scaling::Standard => Self::Standard,
+        }
     }
-    settings.over(&config)
 }

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use cdca_graph::LoadError;
+use cdca_graph::{LoadError, whole_number};
 use toml::{Table, Value};
 
 use crate::{Config, EvalError};
@@ -41,11 +41,10 @@ impl Settings {
         let (key, text) = (key.trim(), text.trim());
         let value = match text.parse() {
             Ok(quoted @ Value::String(_)) => quoted,
-            // A path or a class may look like any kind of value.
-            _ if key == "dataset" => text.into(),
-            _ if key == "attack.target_class" => {
-                crate::data::whole_number(text).map_or_else(|| text.into(), Value::from)
-            }
+            Ok(list @ Value::Array(_)) if key != "dataset" => list,
+            // A path, a column or a class may look like any kind of value.
+            _ if key == "dataset" || key.starts_with("columns.") => text.into(),
+            _ if key == "attack.target_class" => whole_number(text).map_or_else(|| text.into(), Value::from),
             Ok(value) => value,
             Err(_) => text.parse::<f64>().map_or_else(|_| text.into(), Value::from),
         };
@@ -67,29 +66,52 @@ impl Settings {
         Ok(Table::try_from(config).map_err(syntax)?.into())
     }
 
-    /// `base` with these settings in place of its own.
-    pub(crate) fn over(&self, base: &Config) -> Result<Config, EvalError> {
-        let known = Self::of(base)?;
-        if let Some(unknown) = self.0.keys().find(|key| !known.0.contains_key(*key)) {
-            return Err(EvalError::unknown("key", unknown, known.0.keys().map(String::as_str)));
-        }
+    /// The value of one key.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.0.get(key)
+    }
+
+    /// The keys of `table`, each with `prefix` in front, such as `defense.prune.`.
+    pub(crate) fn under(prefix: &str, table: Table) -> Self {
+        let mut settings = Self::default();
+        table.into_iter().for_each(|(key, value)| _ = settings.set(&format!("{prefix}{key}"), value));
+        settings
+    }
+
+    /// These keys alone, with the values of `later` where it has one.
+    pub(crate) fn overridden_by(&self, later: &Self) -> Self {
+        let value = |key: &String, own: &Value| later.get(key).map_or_else(|| own.clone(), |typed| like(own, typed));
+        Self(self.0.iter().map(|(key, own)| (key.clone(), value(key, own))).collect())
+    }
+
+    /// The keys that start with `prefix`, as nested tables without it.
+    pub(crate) fn table(&self, prefix: &str) -> Result<Table, EvalError> {
         let mut nested = Table::new();
-        for (key, value) in known.and(self).0 {
-            let (tables, name) = key.rsplit_once('.').unwrap_or(("", &key));
-            let table = tables.split_terminator('.').try_fold(&mut nested, |table, name| {
-                table.entry(name).or_insert_with(|| Table::new().into()).as_table_mut()
-            });
-            table.ok_or_else(|| syntax(format!("`{tables}` is not a table")))?.insert(name.into(), value);
+        for (key, value) in self.iter().filter_map(|(key, value)| Some((key.strip_prefix(prefix)?, value))) {
+            let (path, name) = key.rsplit_once('.').unwrap_or(("", key));
+            let mut table = &mut nested;
+            for part in path.split_terminator('.') {
+                let inner = table.entry(part).or_insert_with(|| Table::new().into()).as_table_mut();
+                table = inner.ok_or_else(|| syntax(format!("`{prefix}{path}` is not a table")))?;
+            }
+            table.insert(name.into(), value.clone());
         }
-        nested.try_into().map_err(|error: toml::de::Error| syntax(error.to_string().trim_end().replace('\n', " ")))
+        Ok(nested)
+    }
+}
+
+/// `typed` as the type of `default`, where it stands for one: 2 for 2.0, and `a,b` for a list.
+pub(super) fn like(default: &Value, typed: &Value) -> Value {
+    match (default, typed) {
+        (Value::Float(_), &Value::Integer(number)) => Value::Float(number as f64),
+        (Value::Array(_), Value::String(text)) => text.split_terminator(',').map(str::trim).collect::<Vec<_>>().into(),
+        _ => typed.clone(),
     }
 }
 
 impl From<Table> for Settings {
     fn from(table: Table) -> Self {
-        let mut settings = Self::default();
-        table.into_iter().for_each(|(key, value)| _ = settings.set(&key, value));
-        settings
+        Self::under("", table)
     }
 }
 

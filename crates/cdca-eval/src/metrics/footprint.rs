@@ -1,16 +1,13 @@
 //! Whether collateral damage gives a triggered node away.
 
-use cdca_defense::{Defended, footprints};
-use cdca_models::ModelError;
+use super::{Measurements, TestCase};
 
-use super::{Metrics, named};
-use crate::Poisoning;
-
-/// `footprint_auroc`: how well the footprint detector tells the targets from the other test nodes.
-pub(crate) fn footprint(poisoning: &Poisoning, victim: &Defended) -> Result<Metrics, ModelError> {
-    let scores = footprints(&victim.network, &victim.filtered(&poisoning.triggered))?.scores;
+/// `footprint_auroc`: how well the nodes' footprint `scores` tell the targets from the other test nodes.
+pub(crate) fn footprint(case: &TestCase, scores: &[f32]) -> Measurements {
     let of = |nodes: &[usize]| nodes.iter().map(|&node| scores[node]).collect();
-    Ok(named([("footprint_auroc", auroc(of(&poisoning.case.targets), of(&poisoning.case.clean_test)))]))
+    let mut measured = Measurements::default();
+    measured.value("footprint_auroc", auroc(of(&case.targets), of(&case.clean_test)));
+    measured
 }
 
 /// The percentage of pairs in which the positive scores higher, a tie counting half.

@@ -5,8 +5,8 @@ use std::io::Write;
 use std::path::Path;
 
 use cdca_graph::{LoadError, write_atomic};
-use serde::de::{DeserializeOwned, Error};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{Config, DataInfo, EvalError};
@@ -85,18 +85,4 @@ pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, EvalError
         return Err(EvalError::invalid(path, format!("has format version {version}, and this cdca reads {VERSION}")));
     }
     serde_json::from_value(contents).map_err(damaged)
-}
-
-/// Settings that this release does not know are left out, and those that the file lacks take their defaults.
-pub(crate) fn config_of_any_release<'de, D: Deserializer<'de>>(stored: D) -> Result<Config, D::Error> {
-    let mut config = Value::deserialize(stored)?;
-    retain_known(&mut config, &serde_json::json!(Config::default()));
-    serde_json::from_value(config).map_err(D::Error::custom)
-}
-
-fn retain_known(stored: &mut Value, known: &Value) {
-    // A table that is empty by default takes any keys.
-    if let Some((stored, known)) = stored.as_object_mut().zip(known.as_object().filter(|known| !known.is_empty())) {
-        stored.retain(|key, value| known.get(key).map(|known| retain_known(value, known)).is_some());
-    }
 }

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use self::format::{CellFile, FailureFile};
-pub(crate) use self::format::{Manifest, ManifestCell, config_of_any_release, read_json, write_json};
+pub(crate) use self::format::{Manifest, ManifestCell, read_json, write_json};
 pub use self::merge::{StoredCell, StoredSweep, not_fetched, read};
 use crate::{EvalError, Experiment, Record};
 
@@ -107,7 +107,7 @@ fn record(folder: &Path, key: &str) -> Result<Record, EvalError> {
     if file.key != key {
         return Err(EvalError::invalid(&path, "holds another cell"));
     }
-    Ok(file.record)
+    Ok(file.record.completed())
 }
 
 /// The first 128 bits of a text's SHA-256, in hexadecimal.
@@ -120,7 +120,7 @@ fn shortened(hash: Sha256) -> String {
 }
 
 /// A hash of the running program. Unlike a version number, it covers local edits and a user's own methods.
-fn build_id() -> io::Result<String> {
+pub fn build_id() -> io::Result<String> {
     let (mut program, mut hash, mut buffer) = (File::open(std::env::current_exe()?)?, Sha256::new(), vec![0; 1 << 16]);
     loop {
         match program.read(&mut buffer)? {

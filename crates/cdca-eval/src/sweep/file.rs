@@ -17,15 +17,15 @@ pub struct Sweep {
     pub(super) name: String,
     pub(super) title: String,
     pub(super) is_quick: bool,
-    base: Layer,
-    variants: Vec<(Option<String>, Layer)>,
-    quick: Layer,
+    base: Block,
+    variants: Vec<(Option<String>, Block)>,
+    quick: Block,
     overrides: Settings,
 }
 
 /// Settings, and a list of values for each key of a grid.
 #[derive(Debug, Clone, Default)]
-struct Layer {
+struct Block {
     settings: Settings,
     grid: BTreeMap<String, Vec<Value>>,
 }
@@ -37,6 +37,17 @@ pub(super) struct Point {
     pub settings: Settings,
     /// The part of `settings` that a grid chose.
     pub axes: Settings,
+    /// Its variant's place in the file.
+    variant: usize,
+}
+
+/// Where a setting of a point was written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Origin {
+    Base,
+    Variant(usize),
+    Quick,
+    Flags,
 }
 
 impl Sweep {
@@ -58,7 +69,7 @@ impl Sweep {
         if name.is_empty() || name.contains(['/', '\\', '\0']) {
             return Err(EvalError::Syntax(format!("name must be usable as a file's name, but it is {name:?}")));
         }
-        let variant = |mut table| Ok((take(&mut table, "label", "text")?, Layer::new(table)?));
+        let variant = |mut table| Ok((take(&mut table, "label", "text")?, Block::new(table)?));
         let mut variants: Vec<Table> = take(&mut table, "variant", "[[variant]] tables")?.unwrap_or_default();
         variants.resize(variants.len().max(1), Table::new());
         Ok(Self {
@@ -66,8 +77,8 @@ impl Sweep {
             name,
             is_quick: false,
             variants: variants.into_iter().map(variant).collect::<Result<_, EvalError>>()?,
-            quick: Layer::new(take(&mut table, "quick", "a table")?.unwrap_or_default())?,
-            base: Layer::new(table)?,
+            quick: Block::new(take(&mut table, "quick", "a table")?.unwrap_or_default())?,
+            base: Block::new(table)?,
             overrides: Settings::default(),
         })
     }
@@ -94,7 +105,7 @@ impl Sweep {
 
     /// Every distinct point, variant by variant.
     pub(super) fn points(&self) -> Result<Vec<Point>, EvalError> {
-        let mut last = Layer { settings: self.overrides.clone(), ..Layer::default() };
+        let mut last = Block { settings: self.overrides.clone(), ..Block::default() };
         if self.is_quick {
             last.settings.set("dataset", "demo");
         }
@@ -102,23 +113,36 @@ impl Sweep {
             last.settings.set("seeds", 1);
         }
         let mut points = Vec::new();
-        for (label, variant) in &self.variants {
-            let layers = [variant].into_iter().chain(self.is_quick.then_some(&self.quick)).chain([&last]);
-            let Layer { settings, grid } = layers.fold(self.base.clone(), Layer::under);
+        for (place, (label, variant)) in self.variants.iter().enumerate() {
+            let blocks = [variant].into_iter().chain(self.is_quick.then_some(&self.quick)).chain([&last]);
+            let Block { settings, grid } = blocks.fold(self.base.clone(), Block::under);
             let size = grid.values().fold(1, |size: usize, values| size.saturating_mul(values.len()));
             if size > MOST_POINTS - points.len() {
                 return Err(EvalError::Syntax(format!("{} has more than {MOST_POINTS} configs", self.name)));
             }
-            let point = |axes| Point { label: label.clone(), settings: settings.and(&axes), axes };
+            let point = |axes| Point { label: label.clone(), settings: settings.and(&axes), axes, variant: place };
             points.extend(crossed(&grid).into_iter().map(point));
         }
         let mut seen = HashSet::new();
         points.retain(|point| seen.insert(format!("{:?}", (&point.label, &point.settings))));
         Ok(points)
     }
+
+    /// The block that has the last word on `key` in `point`.
+    pub(super) fn origin(&self, point: &Point, key: &str) -> Origin {
+        if self.overrides.get(key).is_some() {
+            Origin::Flags
+        } else if self.is_quick && self.quick.has(key) {
+            Origin::Quick
+        } else if self.variants[point.variant].1.has(key) {
+            Origin::Variant(point.variant)
+        } else {
+            Origin::Base
+        }
+    }
 }
 
-impl Layer {
+impl Block {
     fn new(mut table: Table) -> Result<Self, EvalError> {
         let grid = Settings::from(take::<Table>(&mut table, "grid", "a table")?.unwrap_or_default());
         let axis = |(key, values): (&str, &Value)| match values.as_array().filter(|values| !values.is_empty()) {
@@ -126,6 +150,10 @@ impl Layer {
             None => Err(EvalError::Syntax(format!("in a grid, {key} must be a list of values, but it is {values}"))),
         };
         Ok(Self { grid: grid.iter().map(axis).collect::<Result<_, _>>()?, settings: table.into() })
+    }
+
+    fn has(&self, key: &str) -> bool {
+        self.settings.get(key).is_some() || self.grid.contains_key(key)
     }
 
     /// A later setting narrows an axis of the grid to one value.

@@ -1,18 +1,18 @@
 //! The list of a sweep's cells, as a store keeps it.
 
 use super::file::Sweep;
-use super::plan::{Plan, Planned};
+use super::plan::{Planned, SweepPlan};
 use crate::EvalError;
 use crate::store::{Manifest, ManifestCell, Store, digest};
 
-impl Plan {
+impl SweepPlan {
     pub(super) fn save_manifests(&self, store: &Store) -> Result<(), EvalError> {
         self.sweeps.iter().try_for_each(|(sweep, points)| store.save_plan(self.manifest(sweep, points, store)))
     }
 
     fn manifest(&self, sweep: &Sweep, points: &[Planned], store: &Store) -> Manifest {
         let mut datasets = Vec::new();
-        for data in points.iter().flat_map(|planned| &self.data[&planned.preview.dataset]) {
+        for data in points.iter().filter_map(|planned| self.data_of(planned)) {
             if !datasets.contains(data.info()) {
                 datasets.push(data.info().clone());
             }

@@ -1,6 +1,6 @@
 //! Many runs from one file. `docs/sweeps.md` describes the file.
 //!
-//! A [`Sweep`] is what a user wrote. A [`Plan`] checks several of them and loads their data. Running it fills a
+//! A [`Sweep`] is what a user wrote. A [`SweepPlan`] checks several of them and loads their data. Running it fills a
 //! [`Store`](crate::store::Store) with the cells that it lacks.
 
 mod file;
@@ -10,8 +10,10 @@ mod schedule;
 mod shard;
 #[cfg(test)]
 mod tests;
+mod unread;
 
 pub use self::file::Sweep;
-pub use self::plan::{Plan, load_unless_large};
-pub use self::schedule::{Finished, Limits, Work};
+pub use self::plan::{SweepPlan, load_unless_large};
+pub use self::schedule::{Finished, Work};
 pub use self::shard::Shard;
+pub use crate::scheduler::Limits;

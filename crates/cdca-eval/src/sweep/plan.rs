@@ -6,7 +6,9 @@ use std::sync::Arc;
 use cdca_graph::{Dataset, DownloadProgress, LoadError, Loader, Presence};
 
 use super::file::{Point, Sweep};
-use crate::{Config, Data, EvalError, Experiment, Registry};
+use super::unread::Readership;
+use crate::config::Resolved;
+use crate::{Config, Data, Description, EvalError, Experiment, KeyIndex, Registry};
 
 /// A sweep never starts these downloads by itself.
 const LARGE_DOWNLOADS: [&str; 1] = ["ogbn-arxiv"];
@@ -23,9 +25,10 @@ pub fn load_unless_large(
 
 /// Sweeps whose settings are checked and whose data is loaded. They share their cells and their trials.
 #[derive(Debug)]
-pub struct Plan {
+pub struct SweepPlan {
     pub(super) sweeps: Vec<(Sweep, Vec<Planned>)>,
-    pub(super) data: BTreeMap<String, Result<Data, Obstacle>>,
+    /// By a data set's name or path, and the columns that are read of it.
+    data: BTreeMap<(String, String), Result<Data, Obstacle>>,
 }
 
 /// A point with its config, as far as that is known without data.
@@ -33,6 +36,7 @@ pub struct Plan {
 pub(super) struct Planned {
     pub point: Point,
     pub preview: Config,
+    pub description: Description,
     pub experiment: Result<Experiment, Obstacle>,
 }
 
@@ -43,39 +47,44 @@ pub(super) enum Obstacle {
     Failed(Arc<EvalError>),
 }
 
-impl Plan {
+impl SweepPlan {
     /// Checks every setting, and only then loads the data sets.
     pub fn new(registry: &Registry, sweeps: &[Sweep]) -> Result<Self, EvalError> {
-        Self::with_source(registry, sweeps, |name| load_unless_large(&Loader::from_env(), name, |_| {}))
+        Self::with_source(registry, sweeps, |config| load_unless_large(&config.loader(), &config.dataset, |_| {}))
     }
 
-    /// The same, with data sets from `source`. Where it gives `None`, cells are listed as not run.
+    /// The same, with the data set of each config from `source`. Where it gives `None`, cells are listed as not run.
     pub fn with_source(
         registry: &Registry,
         sweeps: &[Sweep],
-        mut source: impl FnMut(&str) -> Result<Option<Dataset>, LoadError>,
+        mut source: impl FnMut(&Config) -> Result<Option<Dataset>, LoadError>,
     ) -> Result<Self, EvalError> {
         let mut names = BTreeSet::new();
         if let Some(twice) = sweeps.iter().find(|sweep| !names.insert(&sweep.name)) {
             return Err(EvalError::Syntax(format!("two sweeps are called {}: give one another `name`", twice.name)));
         }
-        let checked: Vec<_> = sweeps.iter().map(|sweep| check(registry, sweep)).collect::<Result<_, _>>()?;
+        let previews = preview_all(registry, sweeps)?;
 
-        let mut data = BTreeMap::new();
-        let mut set_up = |(point, preview): (Point, Config)| {
-            let load = |name: &String| source(name)?.map(Data::from).ok_or(Obstacle::NotFetched);
-            let data = data.entry(preview.dataset.clone()).or_insert_with_key(load).clone();
-            let experiment = data.and_then(|data| Ok(Experiment::new(registry, &point.settings, data)?));
-            Planned { point, preview, experiment }
-        };
-        let planned = checked.into_iter().map(|points| points.into_iter().map(&mut set_up).collect());
-        Ok(Self { sweeps: sweeps.iter().cloned().zip(planned).collect(), data })
+        let mut plan = Self { sweeps: Vec::new(), data: BTreeMap::new() };
+        for (sweep, points) in sweeps.iter().zip(previews) {
+            let mut planned = Vec::new();
+            for (point, Resolved { config, description, .. }) in points {
+                let load = || source(&config).map_err(Obstacle::from).and_then(checked);
+                let data = plan.data.entry(data_key(&config)).or_insert_with(load).clone();
+                let experiment = data.and_then(|data| Ok(set_up(registry, &point, data)?));
+                let description =
+                    experiment.as_ref().map_or(description, |experiment| experiment.description().clone());
+                planned.push(Planned { point, preview: config, description, experiment });
+            }
+            plan.sweeps.push((sweep.clone(), planned));
+        }
+        Ok(plan)
     }
 
     /// Why some cells are left out, a sentence for each data set.
     pub fn left_out(&self) -> impl Iterator<Item = String> {
         let absent = self.data.iter().filter(|(_, data)| matches!(data, Err(Obstacle::NotFetched)));
-        absent.map(|(name, _)| Obstacle::NotFetched.reason(name))
+        absent.map(|((name, _), _)| Obstacle::NotFetched.reason(name))
     }
 
     /// The distinct errors that keep cells from starting.
@@ -88,20 +97,47 @@ impl Plan {
         BTreeMap::from_iter(errors).into_values().collect()
     }
 
+    /// The data set of one of its points.
+    pub(super) fn data_of(&self, planned: &Planned) -> Option<&Data> {
+        self.data.get(&data_key(&planned.preview))?.as_ref().ok()
+    }
+
     /// The points that have seeds to run.
     pub(super) fn points(&self) -> impl Iterator<Item = &Planned> {
         self.sweeps.iter().filter(|(sweep, _)| sweep.has_runs()).flat_map(|(_, points)| points)
     }
 }
 
-fn check(registry: &Registry, sweep: &Sweep) -> Result<Vec<(Point, Config)>, EvalError> {
-    let preview = |point: Point| {
-        let config = Config::preview(registry, &point.settings)
-            .map_err(|error| EvalError::InSweep { name: sweep.name.clone(), error: Box::new(error) })?;
-        config.backend.open()?;
-        Ok((point, config))
-    };
-    sweep.points()?.into_iter().map(preview).collect()
+/// Resolves every point without data, and checks that each changed setting is read by some point.
+fn preview_all(registry: &Registry, sweeps: &[Sweep]) -> Result<Vec<Vec<(Point, Resolved)>>, EvalError> {
+    let mut readership = Readership::new(KeyIndex::new(registry)?);
+    let mut previews = Vec::new();
+    for sweep in sweeps {
+        let in_sweep = |error| EvalError::InSweep { name: sweep.name.clone(), error: Box::new(error) };
+        let mut points = Vec::new();
+        for point in sweep.points()? {
+            let resolved = Resolved::new(registry, &point.settings, None).map_err(in_sweep)?;
+            readership.note(sweep, &point, &resolved).map_err(in_sweep)?;
+            resolved.config.backend.open()?;
+            points.push((point, resolved));
+        }
+        previews.push(points);
+    }
+    readership.check().map(|()| previews)
+}
+
+fn data_key(config: &Config) -> (String, String) {
+    (config.dataset.clone(), format!("{:?}", config.columns))
+}
+
+fn checked(loaded: Option<Dataset>) -> Result<Data, Obstacle> {
+    let dataset = loaded.ok_or(Obstacle::NotFetched)?;
+    dataset.check()?;
+    Ok(dataset.into())
+}
+
+fn set_up(registry: &Registry, point: &Point, data: Data) -> Result<Experiment, EvalError> {
+    Experiment::from_resolved(Resolved::new(registry, &point.settings, Some(data.traits()))?, data)
 }
 
 impl Planned {

@@ -1,9 +1,8 @@
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use cdca_attack::{Attack, AttackError, AttackKind, Backdoor, methods};
-use cdca_graph::TrainingSet;
-use cdca_models::Context;
+use cdca_attack::methods::NoAttack;
+use cdca_attack::{Attack, AttackError, AttackKind, Backdoor, Task};
+use cdca_models::{Context, Method};
 
 use super::*;
 use crate::store::{self, Store};
@@ -58,7 +57,8 @@ fn shards_counted_from_0_or_from_1_take_every_trial_once() {
     for (count, first) in (1..8).flat_map(|count| [(count, 0), (count, 1)]) {
         let shards =
             Vec::from_iter((first..first + count).map(|index| format!("{index}/{count}").parse::<Shard>().unwrap()));
-        assert!((0..20).all(|trial| shards.iter().filter(|shard| shard.takes(trial)).count() == 1));
+        assert!((0..20).all(|seed| shards.iter().filter(|shard| shard.takes("cora", seed)).count() == 1));
+        assert!(shards.iter().all(|shard| (0..count).any(|seed| shard.takes("pubmed", seed))));
     }
     assert!(["1/0", "3/2", "-1/2", "1", "a/b"].iter().all(|text| text.parse::<Shard>().is_err()));
 }
@@ -66,27 +66,24 @@ fn shards_counted_from_0_or_from_1_take_every_trial_once() {
 fn run(registry: &Registry, texts: &[&str], store: &Store) -> Vec<Finished> {
     let brief = Settings::from_toml("victim.epochs = 2").unwrap();
     let sweeps = Vec::from_iter(texts.iter().map(|text| Sweep::from_toml(text).unwrap().with(&brief)));
-    Plan::new(registry, &sweeps).unwrap().work(store, Shard::WHOLE).run(Limits::default(), |_| {}).unwrap()
+    SweepPlan::new(registry, &sweeps).unwrap().work(store, Shard::WHOLE).run(Limits::default(), |_| {}).unwrap()
 }
 
 #[test]
 fn an_attack_is_trained_once_for_all_sweeps_and_a_panic_stops_nothing() {
     static TRAINED: AtomicUsize = AtomicUsize::new(0);
-    #[derive(Debug)]
-    struct Counted(usize);
+    #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+    struct Counted;
+    impl Method for Counted {}
     impl Attack for Counted {
-        fn train(&self, set: &TrainingSet, target: usize, context: &Context) -> Result<Backdoor, AttackError> {
-            assert!(self.0 != 13, "unlucky");
+        fn train(&self, task: &Task, context: &Context) -> Result<Backdoor, AttackError> {
+            assert!(task.rules.budget != 13, "unlucky");
             TRAINED.fetch_add(1, Ordering::Relaxed);
-            (methods::NONE.build)(&Default::default())?.train(set, target, context)
+            NoAttack.train(task, context)
         }
     }
     let mut registry = Registry::default();
-    registry.attacks.push(AttackKind {
-        name: "cdca",
-        build: |config| Ok(Arc::new(Counted(config.budget))),
-        ..methods::CDCA
-    });
+    registry.attacks.push(AttackKind::new("cdca", "", Counted));
     let folder = tempfile::tempdir().unwrap();
     let store = Store::open(folder.path()).unwrap();
     let sweeps = [
@@ -120,4 +117,44 @@ fn a_sweep_without_seeds_only_describes_its_data() {
     run(&Registry::default(), &["seeds = 0"], &store);
     let sweep = store.sweep("sweep").unwrap();
     assert_eq!((sweep.datasets[0].nodes, sweep.cells.len()), (1500, 0));
+}
+
+#[test]
+fn a_changed_setting_must_be_read_by_a_cell_that_it_reaches() {
+    let plan = |texts: &[&str], flags: &str| {
+        let flags = Settings::from_toml(flags).unwrap();
+        let sweeps = Vec::from_iter(texts.iter().map(|text| Sweep::from_toml(text).unwrap().with(&flags)));
+        SweepPlan::new(&Registry::default(), &sweeps).map(drop).map_err(|error| error.to_string())
+    };
+    assert_eq!(plan(&["attack.size = 5\ngrid.attack = ['spear', 'cdca']"], ""), Ok(()));
+    assert_eq!(plan(&["name = 'a'\nattack = 'sba'", "name = 'b'"], "attack.rounds = 5"), Ok(()));
+    for (text, flags, owner) in [
+        ("grid.defense = ['none', 'isolate']", "defense.prune.share = 0.3", "the defense prune"),
+        (
+            "attack = 'spear'\n[[variant]]\nattack.size = 5\n[[variant]]\nattack = { name = 'gta', size = 5 }",
+            "",
+            "add nodes",
+        ),
+        ("attack = 'gta'\ngrid.attack.temperature = [0.1, 0.5]", "", "the neighbour contrast"),
+        ("attack = 'gta'\ngrid.attack.temperature = [0.5, 0.1]", "", "the neighbour contrast"),
+    ] {
+        let message = plan(&[text], flags).unwrap_err();
+        assert!(message.contains(owner), "{message}");
+    }
+}
+
+#[test]
+fn more_seeds_move_no_cell_to_another_shard() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(folder.path()).unwrap();
+    let cells = |seeds: usize| {
+        let sweep = Sweep::from_toml(&format!("seeds = {seeds}\ngrid.dataset = ['a', 'b']")).unwrap();
+        let source = |config: &crate::Config| {
+            Ok(Some(cdca_graph::Dataset { name: config.dataset.clone(), ..cdca_graph::load("demo")? }))
+        };
+        let plan = SweepPlan::with_source(&Registry::default(), &[sweep], source).unwrap();
+        Vec::from_iter(plan.work(&store, "1/2".parse().unwrap()).cells())
+    };
+    let more = cells(4);
+    assert!(more.len() == 4 && cells(3).iter().all(|cell| more.contains(cell)), "{more:?}");
 }

@@ -5,14 +5,14 @@ use std::sync::{Arc, OnceLock};
 use burn::tensor::{Device, Tensor};
 use cdca_graph::Csr;
 
-use super::scaffold::Wiring;
+use super::open_overlay::JoinedEdges;
 use crate::Sparse;
 use crate::ops::{column, sparse_product, weighted_product};
 
 /// The messages of one layer: from the rows that it reads to the rows that it writes.
 #[derive(Debug, Clone)]
 pub struct Hop {
-    /// The constant entries of Â. Without a scaffold, each row starts with its self-loop.
+    /// The constant entries of Â. Without an open overlay, each row starts with any self-loop.
     constant: Sparse,
     /// Where the written nodes start among the read ones.
     first_output: usize,
@@ -43,7 +43,7 @@ struct OpenEntries {
 
 impl Hop {
     pub(super) fn new(
-        wiring: &Wiring<'_>,
+        joined: &JoinedEdges<'_>,
         outputs: &[usize],
         inputs: usize,
         positions: &[u32],
@@ -56,20 +56,22 @@ impl Hop {
             senders.clear();
             columns.clear();
             values.clear();
-            std::iter::once((to, None)).chain(wiring.senders(to)).for_each(|(from, soft)| {
-                if wiring.soft_edges > 0 && (wiring.is_soft[to] || wiring.is_soft[from]) {
-                    open.push(([to, from], soft));
-                } else {
-                    senders.push(from);
-                }
-            });
+            joined.has_self_loops.then_some((to, None)).into_iter().chain(joined.senders(to)).for_each(
+                |(from, soft)| {
+                    if joined.soft_edges > 0 && (joined.is_soft[to] || joined.is_soft[from]) {
+                        open.push(([to, from], soft));
+                    } else {
+                        senders.push(from);
+                    }
+                },
+            );
             // In a large graph each look-up misses the cache. In loops this short, the misses overlap.
             columns.extend(senders.iter().map(|&from| positions[from]));
-            values.extend(senders.iter().map(|&from| wiring.scales[to] * wiring.scales[from]));
+            values.extend(senders.iter().map(|&from| joined.scales[to] * joined.scales[from]));
             constant.push_slices(&columns, &values);
             pattern.push_row(open[first_open..].iter().map(|&([_, from], _)| (positions[from] as usize, 1.0)));
         }
-        let open = (!open.is_empty()).then(|| Arc::new(OpenEntries::new(wiring, pattern, &open, device)));
+        let open = (!open.is_empty()).then(|| Arc::new(OpenEntries::new(joined, pattern, &open, device)));
         Self { constant: constant.into(), first_output: 0, open, open_values: None, derived: Arc::default() }
     }
 
@@ -135,19 +137,19 @@ impl Hop {
 }
 
 impl OpenEntries {
-    fn new(wiring: &Wiring<'_>, pattern: Csr, entries: &[([usize; 2], Option<usize>)], device: &Device) -> Self {
+    fn new(joined: &JoinedEdges<'_>, pattern: Csr, entries: &[([usize; 2], Option<usize>)], device: &Device) -> Self {
         let mut nodes: Vec<usize> = entries.iter().flat_map(|entry| entry.0).collect();
         nodes.sort_unstable();
         nodes.dedup();
         let index: HashMap<usize, usize> = nodes.iter().copied().zip(0..).collect();
         let one = |edge: Option<usize>| edge.map(|edge| (edge, 1.0));
-        let incidence = nodes.iter().map(|&node| wiring.senders(node).filter_map(|(_, soft)| one(soft)));
+        let incidence = nodes.iter().map(|&node| joined.senders(node).filter_map(|(_, soft)| one(soft)));
         Self {
             pattern: pattern.into(),
-            fixed_degrees: column(nodes.iter().map(|&node| wiring.scales[node].powi(-2).round()), device),
-            incidence: Csr::from_rows(wiring.soft_edges, incidence).into(),
+            fixed_degrees: column(nodes.iter().map(|&node| joined.scales[node].powi(-2).round()), device),
+            incidence: Csr::from_rows(joined.soft_edges, incidence).into(),
             ends: [0, 1].map(|end| Sparse::gather(nodes.len(), entries.iter().map(|entry| index[&entry.0[end]]))),
-            soft_edge: Csr::from_rows(wiring.soft_edges, entries.iter().map(|entry| one(entry.1))).into(),
+            soft_edge: Csr::from_rows(joined.soft_edges, entries.iter().map(|entry| one(entry.1))).into(),
             fixed_weight: column(entries.iter().map(|entry| f32::from(entry.1.is_none())), device),
         }
     }

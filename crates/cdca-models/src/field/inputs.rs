@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use burn::tensor::{Device, Tensor};
 use cdca_graph::{Csr, Features, Graph, Row};
 
-use super::{Hop, Scaffold};
+use super::{Hop, OpenOverlay};
 use crate::Sparse;
 use crate::ops::{product, sparse_product, upload};
 
@@ -86,7 +86,7 @@ impl Rows for FeatureRows {
 pub(super) struct FirstInput {
     features: Features,
     nodes: Vec<usize>,
-    /// Puts each of the rows that a scaffold leaves open in its place among `nodes`.
+    /// Puts each of the rows that an open overlay leaves open in its place among `nodes`.
     live: Option<Sparse>,
     device: Device,
     rows: OnceLock<FeatureRows>,
@@ -95,11 +95,11 @@ pub(super) struct FirstInput {
 }
 
 impl FirstInput {
-    pub fn new(graph: &Graph, scaffold: &Scaffold, nodes: Vec<usize>, device: &Device) -> Self {
-        let new_nodes = graph.nodes()..graph.nodes() + scaffold.new_nodes;
-        let open: HashMap<usize, usize> = scaffold.changed_nodes.iter().copied().chain(new_nodes).zip(0..).collect();
+    pub fn new(graph: &Graph, overlay: &OpenOverlay, nodes: Vec<usize>, device: &Device) -> Self {
+        let new_nodes = graph.nodes()..graph.nodes() + overlay.new_nodes;
+        let open: HashMap<usize, usize> = overlay.changed_nodes.iter().copied().chain(new_nodes).zip(0..).collect();
         let place = |node: &usize| {
-            (*node >= graph.nodes() || !scaffold.changed_nodes.is_empty()).then(|| open.get(node)).flatten()
+            (*node >= graph.nodes() || !overlay.changed_nodes.is_empty()).then(|| open.get(node)).flatten()
         };
         let live = (!open.is_empty())
             .then(|| Csr::from_rows(open.len(), nodes.iter().map(|node| place(node).map(|&row| (row, 1.0)))).into());
@@ -150,7 +150,7 @@ impl<'a> Input<'a> {
             Source::Features(input, live) => {
                 let fixed = input.rows().project(weights);
                 let Some(places) = &input.live else { return fixed };
-                let live = live.expect("a field with a scaffold is filled before it is used");
+                let live = live.expect("a field with an open overlay is filled before it is used");
                 fixed + sparse_product(places, live.project(weights))
             }
             Source::Hidden(hidden) => hidden.project(weights),

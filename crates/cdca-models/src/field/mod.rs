@@ -2,7 +2,7 @@
 
 mod hop;
 mod inputs;
-mod scaffold;
+mod open_overlay;
 
 use std::sync::Arc;
 
@@ -11,8 +11,8 @@ use cdca_graph::Graph;
 
 pub use self::hop::Hop;
 pub use self::inputs::{FeatureRows, Input, Rows};
-pub use self::scaffold::Scaffold;
-use self::{inputs::FirstInput, scaffold::Wiring};
+pub use self::open_overlay::OpenOverlay;
+use self::{inputs::FirstInput, open_overlay::JoinedEdges};
 
 /// All that a network of some depth reads to compute the rows of some nodes.
 ///
@@ -28,20 +28,42 @@ pub struct Field {
 impl Field {
     /// The field of `outputs`, which must be distinct nodes of `graph`, for `depth` layers.
     pub fn new(graph: &Graph, outputs: &[usize], depth: usize, device: &Device) -> Self {
-        Self::with_scaffold(graph, &Scaffold::default(), outputs, depth, device)
+        Self::under_overlay(graph, &OpenOverlay::default(), outputs, depth, device)
     }
 
-    /// The field in `graph` under a scaffold. [`Field::filled`] completes it.
-    pub fn with_scaffold(graph: &Graph, scaffold: &Scaffold, outputs: &[usize], depth: usize, device: &Device) -> Self {
-        let wiring = Wiring::new(graph.adjacency(), scaffold);
+    /// The field in `graph` under an open overlay. [`Field::filled`] completes it.
+    pub fn under_overlay(
+        graph: &Graph,
+        overlay: &OpenOverlay,
+        outputs: &[usize],
+        depth: usize,
+        device: &Device,
+    ) -> Self {
+        Self::along(&JoinedEdges::new(graph.adjacency(), overlay, true), graph, overlay, outputs, depth, device)
+    }
+
+    /// The field for a GCN in which a node hears only its neighbours: `Â = D^-1/2 A D^-1/2`.
+    pub fn without_self_loops(graph: &Graph, outputs: &[usize], depth: usize, device: &Device) -> Self {
+        let overlay = OpenOverlay::default();
+        Self::along(&JoinedEdges::new(graph.adjacency(), &overlay, false), graph, &overlay, outputs, depth, device)
+    }
+
+    fn along(
+        joined: &JoinedEdges<'_>,
+        graph: &Graph,
+        overlay: &OpenOverlay,
+        outputs: &[usize],
+        depth: usize,
+        device: &Device,
+    ) -> Self {
         let mut nodes = outputs.to_vec();
-        let mut positions = vec![u32::MAX; wiring.nodes()];
+        let mut positions = vec![u32::MAX; joined.nodes()];
         let mut ends = vec![0];
         for _ in 0..depth {
             let ring = ends[ends.len() - 1]..nodes.len();
             ring.clone().for_each(|position| positions[nodes[position]] = position as u32);
             for position in ring.clone() {
-                for (sender, _) in wiring.senders(nodes[position]) {
+                for (sender, _) in joined.senders(nodes[position]) {
                     if positions[sender] == u32::MAX {
                         positions[sender] = 0;
                         nodes.push(sender);
@@ -58,13 +80,13 @@ impl Field {
         let sizes = Vec::from_iter(ends[1..].array_windows().rev());
         let hops = sizes.chunk_by(|one, other| one == other).flat_map(|same| {
             let &[written, read] = same[0];
-            std::iter::repeat_n(Hop::new(&wiring, &nodes[..written], read, &positions, device), same.len())
+            std::iter::repeat_n(Hop::new(joined, &nodes[..written], read, &positions, device), same.len())
         });
         let hops = hops.collect();
-        Self { input: Arc::new(FirstInput::new(graph, scaffold, nodes, device)), live_rows: None, hops }
+        Self { input: Arc::new(FirstInput::new(graph, overlay, nodes, device)), live_rows: None, hops }
     }
 
-    /// This field with the parts that its scaffold left open: the features of the changed nodes followed by those of
+    /// This field with the parts that its overlay left open: the features of the changed nodes followed by those of
     /// the new nodes, and a `[soft edges, 1]` tensor of weights. Gradients flow to both.
     pub fn filled(&self, rows: Arc<dyn Rows>, edge_weights: Option<&Tensor<2>>) -> Self {
         let hops =

@@ -1,9 +1,10 @@
 use burn::tensor::{Tensor, activation::relu};
 use cdca_graph::Matrix;
+use serde::{Deserialize, Serialize};
 
 use super::{Layer, LayerShape};
 use crate::ops::{Activation, product, row_softmax, scale_rows, upload, weighted_product};
-use crate::{Hop, Input};
+use crate::{Hop, Input, Needs, SettingError, VictimConfig, Workload};
 
 const NEGATIVE_SLOPE: f32 = 0.2;
 
@@ -12,7 +13,7 @@ const NEGATIVE_SLOPE: f32 = 0.2;
 ///
 /// The heads share the hidden width, and the last layer has one. As with the other victims, dropout acts on hidden
 /// states only, not on the input or the attention.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Gat {
     /// The heads of a hidden layer. They must divide its width.
     pub heads: usize,
@@ -40,5 +41,14 @@ impl Layer for Gat {
 
     fn activation(&self) -> Activation {
         Activation::Elu
+    }
+
+    fn check(&self, config: &VictimConfig) -> Result<(), SettingError> {
+        let divides = self.heads > 0 && config.hidden.is_multiple_of(self.heads);
+        SettingError::check(divides, "heads", &format!("a divisor of victim.hidden, {}", config.hidden), self.heads)
+    }
+
+    fn needs(&self, workload: &Workload) -> Needs {
+        Needs::tensors(workload.messages * self.heads as f64, 12.0 * workload.victim_layers as f64)
     }
 }

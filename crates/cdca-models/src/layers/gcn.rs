@@ -1,10 +1,11 @@
 use burn::tensor::Tensor;
+use serde::{Deserialize, Serialize};
 
 use super::{Layer, LayerShape};
 use crate::{Hop, Input};
 
 /// The graph convolution of Kipf and Welling (2017): `Â H W`, with `Â = D^-1/2 (A + I) D^-1/2`.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Gcn;
 
 impl Layer for Gcn {

@@ -8,7 +8,7 @@ use burn::tensor::Tensor;
 
 pub use self::{gat::Gat, gcn::Gcn, sage::Sage};
 use crate::ops::Activation;
-use crate::{Hop, Input};
+use crate::{Hop, Input, Needs, SettingError, VictimConfig, Workload};
 
 /// The widths of one layer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,5 +32,15 @@ pub trait Layer: std::fmt::Debug + Send + Sync {
     /// What follows every layer but the last.
     fn activation(&self) -> Activation {
         Activation::Relu
+    }
+
+    /// Checks the layer's own settings, and that they suit a network of this size.
+    fn check(&self, _config: &VictimConfig) -> Result<(), SettingError> {
+        Ok(())
+    }
+
+    /// What a network of these layers takes beyond a GCN of its size.
+    fn needs(&self, _workload: &Workload) -> Needs {
+        Needs::default()
     }
 }

@@ -1,10 +1,11 @@
 use burn::tensor::Tensor;
+use serde::{Deserialize, Serialize};
 
 use super::{Layer, LayerShape};
 use crate::{Hop, Input};
 
 /// GraphSAGE (Hamilton, Ying and Leskovec 2017) with the mean of all neighbours: `h_v W_own + mean(h_u) W_neighbours`.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Sage;
 
 impl Layer for Sage {

@@ -7,7 +7,7 @@ use burn::tensor::{Device, Tensor};
 use cdca_graph::{Adjacency, Graph, Matrix, Overlay, Rng, Seed};
 use cdca_models::layers::Gcn;
 use cdca_models::ops::{download, upload};
-use cdca_models::{Context, Field, Network, Scaffold};
+use cdca_models::{Context, Field, Network, OpenOverlay};
 use rand::RngExt;
 use rand::seq::index::sample;
 
@@ -18,7 +18,7 @@ const FEATURES: usize = 12;
 /// A random graph with sparse rows, dense rows or both, one rewritten node and two triggers of three nodes.
 struct Case {
     graph: Graph,
-    scaffold: Scaffold,
+    overlay: OpenOverlay,
     outputs: Vec<usize>,
     widths: Vec<usize>,
 }
@@ -33,13 +33,13 @@ impl Case {
         );
         let graph = graph.unwrap().with(&Overlay::rewrite(vec![0], random(1, FEATURES, rng))).unwrap();
         let outputs = sample(rng, nodes, 5).into_vec();
-        let scaffold = Scaffold {
+        let overlay = OpenOverlay {
             changed_nodes: vec![outputs[2]],
             new_nodes: 6,
             fixed_edges: vec![(outputs[0], nodes), (outputs[1], nodes + 3)],
             soft_edges: [nodes, nodes + 3].iter().flat_map(|&t| [(t, t + 1), (t, t + 2), (t + 1, t + 2)]).collect(),
         };
-        Self { graph, scaffold, outputs, widths: [vec![FEATURES], vec![6; depth - 1], vec![3]].concat() }
+        Self { graph, overlay, outputs, widths: [vec![FEATURES], vec![6; depth - 1], vec![3]].concat() }
     }
 
     fn network(&self, device: &Device) -> Network {
@@ -51,12 +51,12 @@ impl Case {
     }
 
     fn logits(&self, [rows, edges]: [Tensor<2>; 2], device: &Device) -> Tensor<2> {
-        let field = Field::with_scaffold(&self.graph, &self.scaffold, &self.outputs, self.widths.len() - 1, device);
+        let field = Field::under_overlay(&self.graph, &self.overlay, &self.outputs, self.widths.len() - 1, device);
         self.network(device).logits(&field.filled(Arc::new(rows), Some(&edges)))
     }
 
     fn dense_logits(&self, [rows, edges]: [Tensor<2>; 2]) -> Tensor<2> {
-        let (Scaffold { changed_nodes, fixed_edges, soft_edges, .. }, nodes) = (&self.scaffold, self.graph.nodes());
+        let (OpenOverlay { changed_nodes, fixed_edges, soft_edges, .. }, nodes) = (&self.overlay, self.graph.nodes());
         let all = nodes + 6;
         let ones = |rows, width, is_one: &dyn Fn(usize, usize) -> bool| {
             on_cpu(Matrix::from_fn(rows, width, |a, b| f32::from(is_one(a, b))))
@@ -83,7 +83,7 @@ impl Case {
     }
 }
 
-pub fn a_field_under_a_scaffold_matches_the_dense_graph(device: &Device) {
+pub fn a_field_under_a_overlay_matches_the_dense_graph(device: &Device) {
     for_all(16, (6..30usize, 1..5usize), |(nodes, depth), rng| {
         let case = Case::new(nodes, depth, rng);
         assert_matches(
@@ -96,12 +96,12 @@ pub fn a_field_under_a_scaffold_matches_the_dense_graph(device: &Device) {
         // Once its edges are 0 or 1, the same overlay as a plain graph gives the same logits.
         let [rows, _] = Case::inputs(rng);
         let present = Matrix::from_fn(6, 1, |_, _| f32::from(rng.random_bool(0.6)));
-        let inner = case.scaffold.soft_edges.iter().zip(present.values()).filter(|(_, weight)| **weight > 0.0);
+        let inner = case.overlay.soft_edges.iter().zip(present.values()).filter(|(_, weight)| **weight > 0.0);
         let overlay = Overlay {
-            changed_nodes: case.scaffold.changed_nodes.clone(),
+            changed_nodes: case.overlay.changed_nodes.clone(),
             changed_rows: Matrix::new(1, FEATURES, rows.row(0).into()).unwrap(),
             new_rows: Matrix::new(6, FEATURES, rows.values()[FEATURES..].into()).unwrap(),
-            edges: inner.map(|(edge, _)| edge).chain(&case.scaffold.fixed_edges).copied().collect(),
+            edges: inner.map(|(edge, _)| edge).chain(&case.overlay.fixed_edges).copied().collect(),
         };
         let field = Field::new(&case.graph.with(&overlay).unwrap(), &case.outputs, depth, device);
         let expected = download(case.dense_logits([on_cpu(rows), on_cpu(present)])).unwrap();

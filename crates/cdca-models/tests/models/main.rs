@@ -33,7 +33,7 @@ on_every_backend![
     kernels::activations_and_cross_entropy_match_burns,
     kernels::dropout_is_unbiased_and_the_same_as_on_the_cpu,
     kernels::adam_matches_its_formula,
-    fields::a_field_under_a_scaffold_matches_the_dense_graph,
+    fields::a_field_under_a_overlay_matches_the_dense_graph,
     fields::trigger_gradients_match_finite_differences,
     pyg::outputs_and_gradients_match_pyg,
     training::training_agrees_with_the_cpu,

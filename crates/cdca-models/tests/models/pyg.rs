@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use burn::tensor::Device;
 use cdca_graph::{Adjacency, Graph, Matrix, Seed};
 use cdca_models::ops::{Classes, cross_entropy, download, upload};
-use cdca_models::{Context, Field, Network, Trainable, VICTIMS, VictimConfig};
+use cdca_models::{Context, Field, Network, Trainable, victims};
 
-use crate::support::assert_close;
+use crate::support::{assert_close, layers};
 
 type Table = Vec<Vec<f32>>;
 
@@ -38,10 +38,9 @@ pub fn outputs_and_gradients_match_pyg(device: &Device) {
     let Fixtures { edges, features, heads, outputs, labels, cases } =
         serde_json::from_str(include_str!("pyg.json")).unwrap();
     let graph = Graph::new(Adjacency::from_edges(features.len(), edges).unwrap(), matrix(&features).into()).unwrap();
-    assert_eq!(cases.len(), 3 * VICTIMS.len());
+    assert_eq!(cases.len(), 3 * victims().len());
     for case in cases {
-        let (_, _, layer) = VICTIMS.into_iter().find(|kind| kind.0 == case.kind).unwrap();
-        let layer = layer(&VictimConfig { heads, ..VictimConfig::default() }).unwrap();
+        let (_, layer) = layers(heads).into_iter().find(|(name, _)| *name == case.kind).unwrap();
         let mut network = Network::new(layer, &case.widths, &Context::new(device.clone(), Seed(0)));
         let names = network.weights().names().to_vec();
         *network.weights_mut().tensors_mut() =

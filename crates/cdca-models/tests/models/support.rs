@@ -1,5 +1,8 @@
+use std::sync::Arc;
+
 use burn::tensor::{Device, Tensor};
 use cdca_graph::{Csr, Matrix, Rng, Seed};
+use cdca_models::layers::{Gat, Gcn, Layer, Sage};
 use cdca_models::ops::{download, upload};
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -76,4 +79,9 @@ pub fn assert_matches<const N: usize>(
 /// A constant for an oracle.
 pub fn on_cpu(matrix: Matrix) -> Tensor<2> {
     upload(matrix, &Device::flex())
+}
+
+/// Each built-in layer with its victim's name.
+pub fn layers(heads: usize) -> [(&'static str, Arc<dyn Layer>); 3] {
+    [("gcn", Arc::new(Gcn)), ("gat", Arc::new(Gat { heads })), ("sage", Arc::new(Sage))]
 }

@@ -3,9 +3,9 @@ use std::collections::HashMap;
 use burn::tensor::Device;
 use cdca_graph::synthetic::Citation;
 use cdca_graph::{Seed, Split, SplitPreset, TrainingSet};
-use cdca_models::{Context, ModelError, Network, Trainable, Trainer, VICTIMS, VictimConfig};
+use cdca_models::{Context, ModelError, Network, Trainable, Trainer, VictimConfig};
 
-use crate::support::assert_close;
+use crate::support::{assert_close, layers};
 
 fn small_set() -> TrainingSet {
     let dataset = Citation { nodes: 300, features: 80, classes: 3, ..Citation::default() }.generate(Seed(1));
@@ -18,8 +18,8 @@ fn fit_gcn(config: VictimConfig, set: &TrainingSet) -> Result<Network, ModelErro
 
 pub fn training_agrees_with_the_cpu(device: &Device) {
     let (set, config) = (small_set(), VictimConfig { epochs: 30, ..VictimConfig::default() });
-    for (name, _, layer) in VICTIMS {
-        let trainer = Trainer::new(layer(&config).unwrap(), config.clone()).unwrap();
+    for (name, layer) in layers(8) {
+        let trainer = Trainer::new(layer, config.clone()).unwrap();
         let scores = |device: &Device| {
             trainer.fit(&set, &Context::new(device.clone(), Seed(0))).unwrap().scores(&set.graph).unwrap()
         };

@@ -32,7 +32,7 @@ pub fn section(results: &Results) -> Blocks {
         let same = |figure: &&Figure| figure.attack == series.fact(METHOD) && figure.dataset == series.fact(DATASET);
         let published = figures.iter().find(same);
         let mut row = vec![Cell::Text(series.shown(DATASET)), Cell::Text(series.shown(METHOD))];
-        row.push(Cell::Count(series.records[0].config.attack.budget));
+        row.push(Cell::Count(series.records[0].config.attack.rules.budget));
         for (metric, theirs) in [("asr", published.map(|figure| figure.asr)), ("ca", published.map(|figure| figure.ca))]
         {
             let ours = series.estimate(metric);

@@ -93,7 +93,7 @@ pub fn depth(results: &Results) -> Blocks {
          triggers. The attacker's surrogate is as deep as the victim, unless a row says otherwise.",
     )];
     for (layers, results) in results.by(LAYERS) {
-        let last_ring = results.first().map_or(0, |series| series.records[0].config.victim.layers + 1);
+        let last_ring = results.first().map_or(0, |series| series.records[0].config.layers() + 1);
         let (id, datasets) = (format!("fig3-{layers}-layers"), results.by(DATASET));
         let mut panels = Vec::new();
         for (metric, first_ring) in [("asr", 1), ("damage", 2)] {

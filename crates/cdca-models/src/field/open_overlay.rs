@@ -2,7 +2,7 @@ use cdca_graph::Adjacency;
 
 /// The shape of an overlay that is still being learned: its feature rows and some of its edge weights are left open.
 #[derive(Debug, Clone, Default)]
-pub struct Scaffold {
+pub struct OpenOverlay {
     /// Existing nodes whose features are open.
     pub changed_nodes: Vec<usize>,
     /// How many nodes follow the graph's own.
@@ -13,24 +13,25 @@ pub struct Scaffold {
     pub soft_edges: Vec<(usize, usize)>,
 }
 
-/// A graph's edges together with a scaffold's, without a copy of the former.
-pub(super) struct Wiring<'a> {
+/// A graph's edges together with an open overlay's, without a copy of the former.
+pub(super) struct JoinedEdges<'a> {
     base: &'a Adjacency,
     /// `(sender, index among the soft edges)`, grouped by receiver.
     added: Vec<(usize, Option<usize>)>,
     offsets: Vec<u32>,
-    /// Each node's degree, with its self-loop and without its soft edges, to the power −1/2.
+    /// Each node's degree, with any self-loop and without its soft edges, to the power −1/2.
     pub scales: Vec<f32>,
     /// Whether a node has a soft edge, so that its degree is open.
     pub is_soft: Vec<bool>,
     pub soft_edges: usize,
+    pub has_self_loops: bool,
 }
 
-impl<'a> Wiring<'a> {
-    pub fn new(base: &'a Adjacency, scaffold: &Scaffold) -> Self {
-        let nodes = base.nodes() + scaffold.new_nodes;
-        let fixed = scaffold.fixed_edges.iter().map(|&edge| (edge, None));
-        let soft = scaffold.soft_edges.iter().enumerate().map(|(index, &edge)| (edge, Some(index)));
+impl<'a> JoinedEdges<'a> {
+    pub fn new(base: &'a Adjacency, overlay: &OpenOverlay, has_self_loops: bool) -> Self {
+        let nodes = base.nodes() + overlay.new_nodes;
+        let fixed = overlay.fixed_edges.iter().map(|&edge| (edge, None));
+        let soft = overlay.soft_edges.iter().enumerate().map(|(index, &edge)| (edge, Some(index)));
         let mut added: Vec<_> = fixed.chain(soft).flat_map(|((a, b), soft)| [(a, b, soft), (b, a, soft)]).collect();
         added.sort_unstable();
 
@@ -47,9 +48,10 @@ impl<'a> Wiring<'a> {
             base,
             added: added.into_iter().map(|(_, from, soft)| (from, soft)).collect(),
             offsets,
-            scales: degrees.iter().map(|degree| (degree + 1.0).sqrt().recip()).collect(),
+            scales: degrees.iter().map(|degree| (degree + f32::from(has_self_loops)).max(1.0).sqrt().recip()).collect(),
             is_soft,
-            soft_edges: scaffold.soft_edges.len(),
+            soft_edges: overlay.soft_edges.len(),
+            has_self_loops,
         }
     }
 

@@ -4,29 +4,33 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 
-use cdca_attack::Backdoor;
 use cdca_graph::{LoadError, write_atomic};
-use cdca_models::{ModelError, Trainable, Weights};
+use cdca_models::{ModelError, Weights};
 
 use crate::{EvalError, Experiment, Outcome, Settings, Trial};
 
 /// With other values of these, a model would be tested on nodes that it was trained on, or on other features.
 const SPLIT_KEYS: [&str; 4] = ["data fingerprint", "normalize", "seed", "split.preset"];
-const NETWORK_KEYS: [&str; 4] = ["victim.name", "victim.layers", "victim.hidden", "victim.heads"];
+/// These have no bearing on a victim that is already trained.
+const TRAINING_KEYS: [&str; 4] = ["victim.dropout", "victim.learning_rate", "victim.weight_decay", "victim.epochs"];
 
 type Metadata = HashMap<String, String>;
 
 impl Experiment {
-    /// Writes `victim.safetensors` into `folder`, and `generator.safetensors` if the attack has weights.
+    /// Writes `victim.safetensors` and `generator.safetensors` into `folder`, each if that model has weights.
     pub fn save_models(&self, outcome: &Outcome, folder: &Path) -> Result<(), EvalError> {
         let save = |name: &str, weights: &Weights, metadata| -> Result<(), EvalError> {
             let bytes = weights.to_safetensors(metadata)?;
             Ok(write_atomic(folder.join(format!("{name}.safetensors")), |file| file.write_all(&bytes))?)
         };
-        let (Backdoor { hosts, trigger }, mut metadata) = (&outcome.poisoning.backdoor, self.metadata(outcome.seed)?);
-        save("victim", outcome.victim.network.weights(), metadata.clone())?;
-        metadata.insert("hosts".into(), format!("{hosts:?}"));
-        trigger.weights().map_or(Ok(()), |weights| save("generator", &weights, metadata))
+        let backdoor = &outcome.poisoning.backdoor;
+        let mut metadata = self.metadata(outcome.seed)?;
+        if let Some(weights) = outcome.victim.model.saved_weights() {
+            save("victim", &weights, metadata.clone())?;
+        }
+        metadata.insert("hosts".into(), format!("{:?}", backdoor.hosts));
+        let weights = backdoor.triggers.get(&self.target).and_then(|trigger| trigger.weights());
+        weights.map_or(Ok(()), |weights| save("generator", &weights, metadata))
     }
 
     /// Makes a saved generator and its hosts this experiment's attack in `trial`, which then trains none.
@@ -34,25 +38,25 @@ impl Experiment {
         let (file, metadata) = self.read_matching(trial.seed, path, |key| key.starts_with("attack."))?;
         let hosts = metadata.get("hosts").and_then(|hosts| serde_json::from_str(hosts).ok());
         let hosts = hosts.ok_or_else(|| EvalError::invalid(path, "names no hosts, so it is not a generator"))?;
-        let restored = self.methods.attack.restore(&trial.split.training, &file, &trial.context.stage("attack"));
-        let trigger = restored.map_err(|error| EvalError::invalid(path, error))?;
+        let restored = self.methods.attack.restore(&self.task(trial)?, hosts, &file, &trial.context.stage("attack"));
+        let backdoor = restored.map_err(|error| EvalError::invalid(path, error))?;
         *trial = trial.branch();
-        trial.backdoors.get_or_make(self.attack_key(), || Ok(Backdoor { hosts, trigger })).map(drop)
+        trial.backdoors.get_or_make(self.attack_key(), || Ok(backdoor)).map(drop)
     }
 
     /// Makes saved weights the victim in `trial`, which then trains none. Defenses still filter what it reads.
     pub fn load_victim(&self, trial: &mut Trial, path: &Path) -> Result<(), EvalError> {
-        let (file, _) = self.read_matching(trial.seed, path, |key| NETWORK_KEYS.contains(&key))?;
-        let set = &trial.split.training;
-        let mut network = self.methods.trainer.init(set.graph.features().width(), set.classes, &trial.context);
-        network.weights_mut().load_safetensors(&file).map_err(|error| EvalError::invalid(path, error))?;
-        trial.victim = Some(network);
+        let shapes_the_model = |key: &str| key.starts_with("victim.") && !TRAINING_KEYS.contains(&key);
+        let (file, _) = self.read_matching(trial.seed, path, shapes_the_model)?;
+        let restored = self.methods.victim.restore(&trial.split.training, &file, &trial.context);
+        trial.victim = Some(restored.map_err(|error| EvalError::invalid(path, error))?);
         Ok(())
     }
 
     fn metadata(&self, seed: u64) -> Result<Metadata, EvalError> {
         let settings = Settings::of(&self.config().with_seed(seed))?;
         let settings = settings.iter().map(|(key, value)| (key.to_owned(), value.to_string()));
+        let settings = settings.filter(|(key, _)| !self.idle_keys.contains(key));
         Ok(settings.chain([(SPLIT_KEYS[0].into(), self.data().info().fingerprint.clone())]).collect())
     }
 

@@ -1,0 +1,30 @@
+use cdca_models::{Context, Method, ModelError, Source, Trainer};
+use serde::{Deserialize, Serialize};
+
+use crate::{Defense, DefenseKind, Plan, guard, losplit, outliers, prune, range, rigbd};
+
+/// The built-in defenses.
+pub fn defenses() -> Vec<DefenseKind> {
+    vec![
+        DefenseKind::new("none", "No defense", Undefended).sourced(Source::Control),
+        prune::kind(),
+        prune::isolating_kind(),
+        outliers::dominant::kind(),
+        outliers::mlp::kind(),
+        range::kind(),
+        rigbd::kind(),
+        losplit::kind(),
+        guard::kind(),
+    ]
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Undefended;
+
+impl Method for Undefended {}
+
+impl Defense for Undefended {
+    fn apply(&self, _: &mut Plan, _: &Trainer, _: &Context) -> Result<(), ModelError> {
+        Ok(())
+    }
+}
