@@ -9,21 +9,21 @@ pub(super) struct Decimals {
     /// The decimal mark that the file has used so far.
     mark: Option<u8>,
     /// Whether the mark may separate thousands, as in `1,234`.
-    thousands: Doubt,
+    thousands: SecondReading,
     /// Whether a comma may separate two numbers, as in `2,59`.
-    lists: Doubt,
+    lists: SecondReading,
     /// Semicolons come from places where a point separates thousands.
     trusts_points: bool,
 }
 
-/// A second reading of a file's numbers.
-enum Doubt {
+/// Another way to read a file's numbers.
+enum SecondReading {
     /// With the refusal for the first number that allows it.
     Open(Option<Fault>),
     RuledOut,
 }
 
-impl Doubt {
+impl SecondReading {
     /// Takes in a number that allows this reading or rules it out.
     fn weigh(&mut self, allows: impl FnOnce() -> bool, refusal: impl FnOnce() -> Fault) {
         if let Self::Open(first) = self {
@@ -34,8 +34,8 @@ impl Doubt {
 
 impl Decimals {
     pub fn new(separator: u8, may_hold_lists: bool) -> Self {
-        let lists = if may_hold_lists { Doubt::Open(None) } else { Doubt::RuledOut };
-        Self { mark: None, thousands: Doubt::Open(None), lists, trusts_points: separator != b';' }
+        let lists = if may_hold_lists { SecondReading::Open(None) } else { SecondReading::RuledOut };
+        Self { mark: None, thousands: SecondReading::Open(None), lists, trusts_points: separator != b';' }
     }
 
     pub fn parse(&mut self, cell: &str, line: u64) -> Result<f32, Fault> {
@@ -73,7 +73,7 @@ impl Decimals {
     /// Call this once all numbers are read.
     pub fn finish(self) -> Result<(), Fault> {
         match (self.thousands, self.lists) {
-            (Doubt::Open(Some(refusal)), _) | (_, Doubt::Open(Some(refusal))) => Err(refusal),
+            (SecondReading::Open(Some(refusal)), _) | (_, SecondReading::Open(Some(refusal))) => Err(refusal),
             _ => Ok(()),
         }
     }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::io::cell::unescape_cell;
@@ -16,15 +17,13 @@ use crate::{Dataset, limits, whole_number};
 pub(super) struct NodeIds {
     /// The ids from 0 up to this are those of the nodes from 0 up to it, and need no table.
     counted: usize,
-    /// A large table is out of the processor's cache, so short ids lie in it, where a `String` would be a second miss.
-    short: HashMap<ShortId, u32>,
-    long: HashMap<String, u32>,
+    by_key: HashMap<IdKey, u32>,
     /// The ids that are whole numbers in an unusual spelling.
     by_number: HashMap<i64, u32>,
 }
 
-/// The bytes of an id, with its length in the last place.
-type ShortId = [u8; 20];
+/// A large table is out of the processor's cache, so its keys lie in it, where a `String` would be a second miss.
+type IdKey = [u8; 20];
 
 impl NodeIds {
     pub fn of(dataset: &Dataset) -> Self {
@@ -43,10 +42,8 @@ impl NodeIds {
         let number = whole_number(id);
         if node == self.counted && number == Some(node as i64) {
             self.counted += 1;
-        } else if let Some(short) = shortened(id) {
-            self.short.insert(short, node as u32);
         } else {
-            self.long.insert(id.to_owned(), node as u32);
+            self.by_key.insert(key_of(id), node as u32);
         }
         if let Some(spelled) = written_number(id).filter(|_| number.is_none()) {
             self.by_number.insert(spelled, node as u32);
@@ -64,8 +61,7 @@ impl NodeIds {
 
     fn find_exactly(&self, id: &str) -> Option<usize> {
         let counted = whole_number(id).and_then(|number| number.try_into().ok()).filter(|&node| node < self.counted);
-        let listed = || shortened(id).map_or_else(|| self.long.get(id), |short| self.short.get(&short));
-        counted.or_else(|| listed().map(|&node| node as usize))
+        counted.or_else(|| self.by_key.get(&key_of(id)).map(|&node| node as usize))
     }
 
     /// Appends the edge between two ids to `ends`, or returns the id that no node has.
@@ -82,12 +78,16 @@ impl NodeIds {
     }
 }
 
-fn shortened(id: &str) -> Option<ShortId> {
-    let mut short = ShortId::default();
-    let (length, bytes) = short.split_last_mut()?;
-    bytes.get_mut(..id.len())?.copy_from_slice(id.as_bytes());
-    *length = id.len() as u8;
-    Some(short)
+/// The id's length, and then the id, or the start of its SHA-256 if it does not fit.
+fn key_of(id: &str) -> IdKey {
+    let mut key = IdKey::default();
+    let [length, rest @ ..] = &mut key;
+    *length = id.len().try_into().unwrap_or(u8::MAX);
+    match rest.get_mut(..id.len()) {
+        Some(room) => room.copy_from_slice(id.as_bytes()),
+        None => rest.iter_mut().zip(Sha256::digest(id)).for_each(|(byte, hashed)| *byte = hashed),
+    }
+    key
 }
 
 /// The id in a cell.
@@ -106,8 +106,19 @@ mod tests {
 
     use super::*;
 
-    const IDS: [&str; 10] =
-        ["0", "1", "2", "3", "01", "-1", "a", "a\0", "nineteen bytes long", "nineteen bytes long, and more"];
+    const IDS: [&str; 11] = [
+        "0",
+        "1",
+        "2",
+        "3",
+        "01",
+        "-1",
+        "a",
+        "a\0",
+        "nineteen bytes long",
+        "nineteen bytes long, and more",
+        "nineteen bytes long, and less",
+    ];
 
     proptest! {
         #![proptest_config(crate::tests::seeded(256))]

@@ -6,22 +6,22 @@ use crate::GivenSplit;
 
 const ROWS: usize = 60;
 
-type Column<'a> = (&'a str, &'a dyn Fn(usize) -> String);
+type SampleColumn<'a> = (&'a str, &'a dyn Fn(usize) -> String);
 
 fn class(node: usize) -> usize {
     node % 3
 }
 
-fn table_with(label: &dyn Fn(usize) -> String, more: &[Column]) -> Files {
-    let usual: [Column; 3] =
+fn table_with(label: &dyn Fn(usize) -> String, more: &[SampleColumn]) -> Files {
+    let usual: [SampleColumn; 3] =
         [("id", &|node| node.to_string()), ("label", label), ("Size", &|node| format!("{}.5", node * 7 % 11))];
     let columns = [&usual, more].concat();
-    let line = |cell: &dyn Fn(&Column) -> String| Vec::from_iter(columns.iter().map(cell)).join(",") + "\n";
+    let line = |cell: &dyn Fn(&SampleColumn) -> String| Vec::from_iter(columns.iter().map(cell)).join(",") + "\n";
     let rows = String::from_iter((0..ROWS).map(|node| line(&|column| column.1(node))));
     named([("nodes.csv", line(&|column| column.0.to_owned()) + &rows), ("edges.csv", "source,target\n0,1\n".into())])
 }
 
-fn table(more: &[Column]) -> Files {
+fn table(more: &[SampleColumn]) -> Files {
     table_with(&|node| class(node).to_string(), more)
 }
 
@@ -38,7 +38,7 @@ fn assert_is_plain_table(data: Dataset, note: &str) {
 
 #[test]
 fn columns_that_say_nothing_of_a_node_are_left_out_with_a_note() {
-    let idle: [Column; 8] = [
+    let idle: [SampleColumn; 8] = [
         ("index", &|node| (node * 37 % 101).to_string()),
         ("level_0", &|node| node.to_string()),
         ("No.", &|node| (node + 1).to_string()),
@@ -55,7 +55,7 @@ fn columns_that_say_nothing_of_a_node_are_left_out_with_a_note() {
 
 #[test]
 fn columns_that_only_look_idle_stay_features() {
-    let real: [Column; 4] = [
+    let real: [SampleColumn; 4] = [
         ("index", &|node| (node % 7).to_string()),
         ("x1", &|node| node.to_string()),
         ("test", &|node| (node % 2).to_string()),
@@ -65,7 +65,7 @@ fn columns_that_only_look_idle_stay_features() {
         let data = read(&table(&[column])).unwrap();
         assert_eq!((data.feature_names.unwrap(), data.split), (vec!["Size".into(), column.0.into()], None));
     }
-    let late: Column = ("age", &|node| if node < 5 { String::new() } else { "40".into() });
+    let late: SampleColumn = ("age", &|node| if node < 5 { String::new() } else { "40".into() });
     assert_refused(&table(&[late]), "line 2: column \"age\" has no value");
 }
 
@@ -113,7 +113,7 @@ fn a_list_in_a_cell_is_no_decimal() {
 
 #[test]
 fn a_copy_of_the_label_is_refused_until_it_is_left_out() {
-    let copies: [Column; 3] = [
+    let copies: [SampleColumn; 3] = [
         ("target", &|node| class(node).to_string()),
         ("code", &|node| ["-1.5", "0", "7"][class(node)].into()),
         ("is_fraud", &|node| (class(node) == 2).to_string()),

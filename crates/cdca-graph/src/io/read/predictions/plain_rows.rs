@@ -71,7 +71,8 @@ impl PlainRows<'_> {
         if named.len() > 1 {
             let has_no_score = named.iter().any(|key| is_among(key, &[IDS, PREDICTIONS, LABELS].concat()));
             ensure!(!has_no_score, "expected one column of predictions, or the header id,prediction");
-            expect_scores(named.len(), self.dataset)?;
+            expect_scores(named.len(), self.dataset)
+                .map_err(|fault| fault.followed_by(". If this is a title, delete it"))?;
             let names = &self.dataset.class_names;
             let is_mentioned =
                 |name: String| named.iter().any(|key| key.ends_with(&name) || (name.len() > 1 && key.contains(&name)));
