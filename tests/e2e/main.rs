@@ -6,6 +6,7 @@ mod audit;
 mod bad_input;
 mod commands;
 mod downloads;
+mod honest_results;
 #[cfg(target_os = "linux")]
 mod limits;
 #[cfg(unix)]
@@ -18,3 +19,4 @@ mod report;
 mod run;
 mod sandbox;
 mod sweep;
+mod tabular;

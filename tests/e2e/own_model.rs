@@ -37,7 +37,8 @@ fn nothing_but_features_and_edges_gives_the_triggers_away() {
     let target = manifest["target_class"].as_u64().map(|class| class as usize);
     assert!(nodes(&manifest["hosts"]).into_iter().flatten().all(|host| train.labels[host] == target));
     for file in ["train", "test_clean", "test_triggered"] {
-        assert!(mean(&sandbox.json(&format!("run --dataset export/{file}.npz {BRIEF}")), "ca") > 0.0);
+        let result = sandbox.json(&format!("run --dataset export/{file}.npz --attack none --seeds 2"));
+        assert!(mean(&result, "ca") > mean(&result, "majority_share") + 15.0, "{file}: {}", result["summary"]);
     }
 }
 

@@ -49,7 +49,7 @@ fn the_number_of_threads_changes_no_metric() {
 fn a_config_from_windows_reads_the_same_and_flags_win_over_it() {
     let sandbox = Sandbox::new();
     sandbox.write("mine.toml", "\u{feff}seed = 4\r\n\r\n[attack]\r\nname = \"sba\"\r\nbudget = 7\r\n");
-    let config = &sandbox.json(&format!("run mine.toml --seed 5 {BRIEF}"))["config"];
+    let config = &sandbox.json("run mine.toml --seed 5 --set victim.epochs=5")["config"];
     assert_eq!([&config["seed"], &config["attack"]["budget"]], [5, 7]);
 }
 

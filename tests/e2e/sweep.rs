@@ -28,8 +28,10 @@ fn shared_training_gives_the_metrics_of_single_runs() {
     let (sandbox, sweep) = with_grid();
     assert_eq!(sandbox.stdout(&sweep).matches("3 of 3").count(), 4);
     let stored = sandbox.stored_metrics("results");
-    for flags in ["--attack gta --defense prune", "--attack cdca"] {
-        for run in metrics(&sandbox.json(&format!("run --seeds 3 {flags} {BRIEF}"))) {
+    // GTA trains no benign model.
+let gta = BRIEF.replace("--set attack.benign_epochs=60", "--attack gta --defense prune");
+for flags in [&gta, BRIEF] {
+        for run in metrics(&sandbox.json(&format!("run --seeds 3 {flags}"))) {
             assert!(stored.values().any(|cell| *cell == run), "{flags}");
         }
     }
@@ -79,7 +81,7 @@ fn shards_divide_the_cells_and_a_report_joins_them() {
         sandbox.stdout(&format!("{sweep} --shard {shard}/2 --out part{shard}"));
         sandbox.stored_metrics(&format!("part{shard}"))
     });
-    assert_eq!((first.len(), second.len()), (8, 4));
+    assert_eq!((first.len(), second.len()), (4, 8));
     first.extend(second);
     sandbox.stdout(&sweep);
     assert_eq!(first, sandbox.stored_metrics("results"));

@@ -6,22 +6,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 
-/// The settings that count steps, with their defaults.
-const STEPS: [(&str, u32); 5] = [
-    ("victim.epochs", EPOCHS),
-    ("attack.benign_epochs", EPOCHS),
-    ("attack.rounds", ROUNDS),
-    ("defense.od.epochs", OD_EPOCHS),
-    ("defense.rigbd.epochs", EPOCHS),
-];
 pub const EPOCHS: u32 = 200;
 pub const ROUNDS: u32 = 300;
 pub const OD_EPOCHS: u32 = 100;
-
-/// The flags that divide the steps of a run by `divisor`.
-pub fn shortened(divisor: u32) -> [String; 5] {
-    STEPS.map(|(key, steps)| format!("--set={key}={}", steps / divisor))
-}
 
 /// The wall time of a whole process and, on Linux, its peak resident memory in MB.
 pub fn measure(command: &mut Command) -> anyhow::Result<(f64, Option<u64>)> {

@@ -49,11 +49,11 @@ impl Labels {
         self.classes.iter().map(|class| even_size / sizes[class] as f32).collect()
     }
 
-    /// Whether a model could score well by ignoring a class: one class has two thirds of the nodes, or one has less
-    /// than a quarter of an even share.
+    /// Whether a model could score well by ignoring a class: one class has three quarters of the nodes, or one has
+    /// less than a quarter of an even share.
     pub fn are_imbalanced(&self) -> bool {
         let (sizes, nodes) = (self.class_sizes(), self.nodes.len());
-        sizes.values().any(|&size| 3 * size >= 2 * nodes || 4 * size * sizes.len() < nodes)
+        sizes.values().any(|&size| 4 * size >= 3 * nodes || 4 * size * sizes.len() < nodes)
     }
 }
 
@@ -86,5 +86,25 @@ impl TrainingSet {
     pub fn pool(&self) -> Vec<usize> {
         let known = mask(self.graph.nodes(), &[&self.labelled.nodes[..], &self.validation.nodes].concat());
         (0..known.len()).filter(|&node| !known[node]).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_sizes(sizes: &[usize]) -> Labels {
+        sizes.iter().enumerate().flat_map(|(class, &size)| vec![class; size]).enumerate().collect()
+    }
+
+    #[test]
+    fn balancing_gives_every_class_the_same_total() {
+        assert_eq!(with_sizes(&[4, 0, 1]).balancing_weights(), [0.625, 0.625, 0.625, 0.625, 2.5]);
+    }
+
+    #[test]
+    fn labels_are_imbalanced_by_a_dominant_or_a_rare_class() {
+        let cases: [&[usize]; 4] = [&[70, 30], &[75, 25], &[45, 45, 10], &[46, 46, 8]];
+        assert_eq!(cases.map(|sizes| with_sizes(sizes).are_imbalanced()), [false, true, false, true]);
     }
 }

@@ -6,7 +6,7 @@ use cdca_graph::{Loader, Presence};
 
 use super::standin::Standin;
 use crate::shell;
-use crate::timing::{EPOCHS, OD_EPOCHS, ROUNDS, measure, shortened};
+use crate::timing::{EPOCHS, OD_EPOCHS, ROUNDS, measure};
 
 const STANDIN: &str = "arxiv-standin";
 
@@ -75,21 +75,27 @@ impl Bench {
 
     fn cdca_run(&self, cdca: &Path, dataset: &str, seed: u32) -> Command {
         let mut run = Command::new(cdca);
-        run.args(["run", "--json", "--dataset", dataset, "--backend", &self.backend]).args(shortened(self.shorten));
-        for (key, value) in [
+        run.args(["run", "--json", "--dataset", dataset, "--backend", &self.backend]);
+        let mut settings = vec![
             ("seed", seed),
             ("victim.layers", self.layers),
             ("victim.hidden", self.hidden),
-            ("attack.surrogate.hidden", self.hidden),
-            ("attack.benign_hidden", self.hidden),
-        ] {
-            run.arg(format!("--set={key}={value}"));
-        }
+            ("victim.epochs", EPOCHS / self.shorten),
+        ];
         match &*self.job {
-            "cdca" => &mut run,
-            "od" => run.args(["--attack=none", "--defense=od", "--set=victim.epochs=1"]),
-            victim => run.args(["--attack=none", "--victim", victim]),
-        };
+            "cdca" => settings.extend([
+                ("attack.surrogate.hidden", self.hidden),
+                ("attack.benign_hidden", self.hidden),
+                ("attack.benign_epochs", EPOCHS / self.shorten),
+                ("attack.rounds", ROUNDS / self.shorten),
+            ]),
+            "od" => {
+                run.args(["--attack=none", "--defense=od"]);
+                settings.extend([("victim.epochs", 1), ("defense.od.epochs", OD_EPOCHS / self.shorten)]);
+            }
+            victim => _ = run.args(["--attack=none", "--victim", victim]),
+        }
+        run.args(settings.iter().map(|(key, value)| format!("--set={key}={value}")));
         run
     }
 

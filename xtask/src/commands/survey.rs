@@ -4,9 +4,18 @@ use std::process::{Command, Stdio};
 use anyhow::Context;
 
 use crate::shell;
-use crate::timing::{measure, shortened};
+use crate::timing::{EPOCHS, OD_EPOCHS, ROUNDS, measure};
 
 const VICTIMS: [&str; 4] = ["--victim gat", "--victim sage", "--layers 3", "--layers 4"];
+
+/// The settings that count steps, with their defaults.
+const STEPS: [(&str, u32); 5] = [
+    ("victim.epochs", EPOCHS),
+    ("attack.benign_epochs", EPOCHS),
+    ("attack.rounds", ROUNDS),
+    ("defense.od.epochs", OD_EPOCHS),
+    ("defense.rigbd.epochs", EPOCHS),
+];
 
 #[derive(clap::Args)]
 #[command(after_help = "Defenses and victims run without an attack. Run nothing else meanwhile.")]
@@ -47,12 +56,28 @@ impl Survey {
         command.args(job.split(' ')).stderr(Stdio::null());
         match job {
             "inspect" | "audit" => command.arg(dataset),
-            _ => command.args(["--dataset", dataset]).args(shortened(self.shorten)),
+            _ => command.args(["--dataset", dataset]).args(self.shortened(cdca, job, scratch.path())?),
         };
         if job.starts_with("export") {
             command.arg("--out").arg(scratch.path());
         }
         Ok(format!("{:.1}", measure(&mut command)?.0))
+    }
+
+    /// The flags that shorten `job`. A dry run tells which of them its methods read, as cdca refuses the others.
+    fn shortened(&self, cdca: &Path, job: &str, scratch: &Path) -> anyhow::Result<Vec<String>> {
+        let words = Vec::from_iter(job.split(' ').skip(1));
+        let methods = words.as_chunks().0.iter().filter(|[flag, _]| *flag != "--layers");
+        let file = scratch.join("job.toml");
+        std::fs::write(&file, String::from_iter(methods.map(|[flag, name]| format!("{} = '{name}'\n", &flag[2..]))))?;
+        let mut flags = Vec::new();
+        for (key, steps) in STEPS {
+            let flag = format!("--set={key}={}", steps / self.shorten);
+            if Command::new(cdca).arg("sweep").arg(&file).args(["--dry-run", &flag]).output()?.status.success() {
+                flags.push(flag);
+            }
+        }
+        Ok(flags)
     }
 }
 

@@ -224,3 +224,13 @@ fn factored_rows_project_like_dense_ones() {
         assert!(difference.abs().max().into_scalar::<f32>() < 1e-5);
     });
 }
+
+#[test]
+fn the_memory_estimate_covers_the_matrices_of_pairs() {
+    let workload = Workload { nodes: 1.7e6, messages: 25e6, classes: 40.0, labelled: 3.4e5, ..Workload::default() };
+    let hosts = 5800.0;
+    let largest = |losses: Losses| losses.needs(&workload, hosts, 3.0 * hosts).largest_tensor as f64 / 4.0;
+    assert!(largest(crate::methods::dpgba().losses) >= hosts * workload.labelled);
+    assert!(largest(crate::methods::cdca_literal().losses) >= (13.0 * hosts).powi(2));
+    assert_eq!(largest(Losses::unconstrained()), 0.0);
+}
