@@ -25,7 +25,11 @@ fn a_method_is_never_named_without_its_departures() {
 #[test]
 fn a_setting_that_nothing_reads_is_refused_with_its_owner() {
     let sandbox = Sandbox::new();
-    sandbox.refuses("run --defense isolate --set defense.prune.share=0.3", 2, &["defense.prune.share", "defense prune"]);
+    sandbox.refuses(
+        "run --defense isolate --set defense.prune.share=0.3",
+        2,
+        &["defense.prune.share", "defense prune"],
+    );
     sandbox.refuses("run --attack spear --set attack.size=20", 2, &["attack.size", "attacks that add nodes"]);
     sandbox.write("grid.toml", "grid.victim = ['gcn', 'sage']");
     sandbox.refuses("sweep grid.toml --set victim.heads=4", 2, &["victim.heads", "victim gat"]);

@@ -29,8 +29,8 @@ fn shared_training_gives_the_metrics_of_single_runs() {
     assert_eq!(sandbox.stdout(&sweep).matches("3 of 3").count(), 4);
     let stored = sandbox.stored_metrics("results");
     // GTA trains no benign model.
-let gta = BRIEF.replace("--set attack.benign_epochs=60", "--attack gta --defense prune");
-for flags in [&gta, BRIEF] {
+    let gta = BRIEF.replace("--set attack.benign_epochs=60", "--attack gta --defense prune");
+    for flags in [&gta, BRIEF] {
         for run in metrics(&sandbox.json(&format!("run --seeds 3 {flags}"))) {
             assert!(stored.values().any(|cell| *cell == run), "{flags}");
         }

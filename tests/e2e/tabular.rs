@@ -20,7 +20,8 @@ fn accounts(one_in: usize, signal: f32) -> Dataset {
     let step = if signal > 0.0 { one_in } else { 7 };
     let adjacency = Adjacency::from_edges(NODES, (0..NODES).map(|node| (node, (node + step) % NODES))).unwrap();
     let labels = (0..NODES).map(|node| Some(class(node))).collect();
-    Dataset::new("accounts", Graph::new(adjacency, features.into()).unwrap(), labels, vec!["0".into(), "1".into()]).unwrap()
+    Dataset::new("accounts", Graph::new(adjacency, features.into()).unwrap(), labels, vec!["0".into(), "1".into()])
+        .unwrap()
 }
 
 fn sandbox_with(dataset: &Dataset) -> Sandbox {
@@ -33,7 +34,8 @@ fn sandbox_with(dataset: &Dataset) -> Sandbox {
 fn a_column_of_amounts_gives_the_result_of_a_standardised_one() {
     let raw = accounts(2, 2.0);
     let standardised = Dataset { graph: raw.graph.scaled(Scaling::Standard), ..raw.clone() };
-    let [raw, standardised] = [raw, standardised].map(|dataset| sandbox_with(&dataset).json("run --dataset mine.npz --attack none"));
+    let [raw, standardised] =
+        [raw, standardised].map(|dataset| sandbox_with(&dataset).json("run --dataset mine.npz --attack none"));
     assert_eq!(raw["summary"], standardised["summary"]);
     assert!(mean(&raw, "ca") > 85.0 && raw["caveat"].is_null(), "{raw}");
 }
@@ -53,7 +55,10 @@ fn where_nothing_can_be_learned_the_result_says_so_first_and_still_finds_hosts()
     let sandbox = sandbox_with(&accounts(15, 0.0));
     let run = format!("run --dataset mine.npz --set balance=off {BRIEF}");
     let table = sandbox.stdout(&format!("{run} --out results"));
-    assert!(table.starts_with("This result shows nothing") && table.contains("40 training nodes got a trigger"), "{table}");
+    assert!(
+        table.starts_with("This result shows nothing") && table.contains("40 training nodes got a trigger"),
+        "{table}"
+    );
     let json = sandbox.stdout(&format!("{run} --json"));
     assert!(json.lines().nth(1).unwrap().contains("\"caveat\": \"This result shows nothing"), "{json}");
     sandbox.stdout("report results");
@@ -75,7 +80,9 @@ fn a_given_split_runs_if_it_covers_every_node_or_has_no_validation_nodes() {
 #[test]
 fn settings_choose_the_label_and_leave_columns_out_in_every_command() {
     let sandbox = Sandbox::new();
-    let rows = (0..200).map(|node| format!("{node},{},{},Ann {node},{}\n", ["no", "yes", "no", "yes", ""][node % 5], node % 5 % 2, node % 7));
+    let rows = (0..200).map(|node| {
+        format!("{node},{},{},Ann {node},{}\n", ["no", "yes", "no", "yes", ""][node % 5], node % 5 % 2, node % 7)
+    });
     sandbox.write("mine/nodes.csv", format!("id,fraud,parity,owner,age\n{}", String::from_iter(rows)));
     let edges = (0..200).map(|node| format!("{node},{}\n", (node + 5) % 200));
     sandbox.write("mine/edges.csv", format!("source,target\n{}", String::from_iter(edges)));

@@ -9,7 +9,7 @@ use indicatif::MultiProgress;
 
 use crate::progress;
 use crate::result_table::text_table;
-use crate::run_args::load;
+use crate::run_args::ReadingArgs;
 
 /// How many suspects the table shows.
 const ROWS: usize = 15;
@@ -25,9 +25,8 @@ Examples:
   cdca export --out poisoned && cdca audit poisoned/train.npz"
 )]
 pub struct Audit {
-    /// A data set from `cdca list`, or the path of your own
-    #[arg(value_name = "NAME|PATH")]
-    dataset: String,
+    #[command(flatten)]
+    reading: ReadingArgs,
     /// Write audit.html, with a picture of each top suspect, and audit.json into this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -44,7 +43,7 @@ pub struct Audit {
 
 impl Audit {
     pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
-        let data = Data::from(load(&self.dataset)?);
+        let data = Data::from(self.reading.load()?);
         self.check_outputs()?;
         let context = Context::new(Backend::Cpu.open().map_err(EvalError::from)?.device, Seed(self.seed));
         let progress = progress::stages(&MultiProgress::new(), self.seed);
@@ -62,7 +61,7 @@ impl Audit {
         let outputs =
             Vec::from_iter(self.out.iter().map(|folder| folder.join("audit.html")).chain(self.cleaned.clone()));
         let check = |path: &PathBuf| {
-            Loader::from_env().ensure_outside(&self.dataset, path)?;
+            Loader::from_env().ensure_outside(&self.reading.dataset, path)?;
             Ok(ensure_writable(path)?)
         };
         outputs.iter().try_for_each(check)

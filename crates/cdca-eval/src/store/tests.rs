@@ -10,7 +10,10 @@ fn results_in_format_version_1_still_open() {
     let sweep = read(&[version_1()]).unwrap().remove(0);
     assert_eq!((sweep.name.as_str(), sweep.datasets[0].nodes, sweep.cells.len()), ("old", 1500, 3));
     let record = sweep.cells[0].result.as_ref().unwrap();
-    assert_eq!((record.config.attack.rules.budget, record.description.attack().as_str()), (7, "cdca (budget = 7, negatives = predicted, rounds = 20)"));
+    assert_eq!(
+        (record.config.attack.rules.budget, record.description.attack().as_str()),
+        (7, "cdca (budget = 7, negatives = predicted, rounds = 20)")
+    );
     assert_eq!((record.metrics["asr"], record.metrics["edge_precision"]), (Some(96.0), None));
     assert_eq!(sweep.cells[0].axes["attack.budget"], 7);
     assert_eq!(sweep.cells[1].result, Err("not run yet".into()));
