@@ -36,10 +36,10 @@ pub(super) fn may_be_natural(group: &Group, dataset: &Dataset, foreign: &Foreign
     match group.carrier {
         // Where labels do not follow their surroundings, as in a parse tree, one neighbour may well decide a label.
         Carrier::Neighbour => predictability < LEAST_PREDICTABILITY,
-        // If outliers are members of the class themselves, as the largest frauds are, so may their neighbours be.
+        // Outliers that have labels are real nodes, like the largest frauds, and may well say much about their neighbours.
         Carrier::ForeignNeighbour => {
             let outliers = foreign.nodes().filter(|&node| !foreign.is_impossible(node));
-            outliers.filter(|&node| dataset.labels[node] == Some(group.class)).count() >= FEWEST_FOREIGN_ROWS
+            outliers.filter(|&node| dataset.labels[node].is_some()).count() >= FEWEST_FOREIGN_ROWS
         }
         Carrier::Features => false,
     }

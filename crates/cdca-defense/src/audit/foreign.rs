@@ -13,7 +13,7 @@ const GAP: f32 = 3.0;
 /// logarithm. It must also be [`LEAST_TAIL_FACTOR`] times as large as any of them.
 const TAIL_STEPS: i32 = 6;
 const LEAST_TAIL_FACTOR: f32 = 2.0;
-/// In a table, a few columns may well have other signs or units than the rest. So only wider rows get rules on values.
+/// In a table, a few columns may well have other signs or units than the rest. So only wider rows get rules.
 const FEWEST_COLUMNS: usize = 100;
 /// One or two odd values are an ordinary slip.
 const FEWEST_ODD_VALUES: f32 = 3.0;
@@ -61,10 +61,13 @@ impl ForeignRows {
             found.push((Oddity::Negative, rule_breakers(&negatives, 0.0, FEWEST_ODD_VALUES)));
             let fractions = measure(&|row| count(row, |value| value.fract() != 0.0));
             found.push((Oddity::Fractional, rule_breakers(&fractions, 0.0, FEWEST_ODD_VALUES)));
-        }
-        for norm in [Norm::L1, Norm::L2] {
-            let distances = measure(&|row| (norm.of(row) - 1.0).abs());
-            found.push((Oddity::Unscaled, rule_breakers(&distances, ROUNDING, BEYOND_ROUNDING)));
+            for norm in [Norm::L1, Norm::L2] {
+                let distances = measure(&|row| (norm.of(row) - 1.0).abs());
+                let mut unscaled = rule_breakers(&distances, ROUNDING, BEYOND_ROUNDING);
+                // Where most nodes have one tag, a node with two is real.
+                unscaled.retain(|&position| fractions[position] > 0.0);
+                found.push((Oddity::Unscaled, unscaled));
+            }
         }
         let norms = Vec::from_iter(nodes.iter().map(|&node| Norm::L2.of(scaled.row(node))));
         // Texts differ in length without bound, so in a bag of words only a gap shows anything.
@@ -169,6 +172,12 @@ mod tests {
         assert_eq!(oddity(0.2, first(0, 0.0)), None);
         assert_eq!(oddity(0.2, first(3, 0.32)), None);
         assert_eq!(oddity(1.0, first(1, -0.5)), None);
+    }
+
+    #[test]
+    fn a_second_tag_is_ordinary() {
+        let tags = Matrix::from_fn(100, 100, |row, column| f32::from(column == row || (row < 10 && column == 99)));
+        assert_eq!(foreign_rows(tags).nodes().count(), 0);
     }
 
     #[test]
