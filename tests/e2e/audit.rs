@@ -56,6 +56,7 @@ fn an_inconclusive_audit_says_why_and_cleans_nothing() {
     write_csv_folder(&heterophilous, sandbox.path("mine")).unwrap();
     let table = sandbox.stdout("audit mine --out audit --cleaned copy");
     assert!(table.contains(": inconclusive") && table.contains("Neighbours predict a label too poorly"), "{table}");
+    assert!(table.contains("Labels to check by hand"), "{table}");
 
     let found = read_json(&sandbox.path("audit/audit.json"));
     assert_eq!([&found["target_class"], &found["doubts"][0]["kind"]], [&Value::Null, &json!("unpredictable_labels")]);

@@ -1,31 +1,55 @@
-//! Measures the audit on clean graphs and on poisoned training graphs, with shuffled node ids.
+//! Measures the audit on clean graphs and on poisoned training graphs, and prints a CSV row for each.
 //!
-//! Arguments: data sets and attacks, each with commas between them, the first seed and the number of seeds. An attack
-//! may carry settings, as in `cdca+features=valid`, and `clean` audits the whole data set with all its labels.
+//! Arguments: data sets and conditions, each with commas between them, the first seed and the number of seeds.
+//!
+//! | Condition | The graph that is audited |
+//! |---|---|
+//! | `clean` | The whole data set as it was read |
+//! | `noisy` | The same with 15% of its labels wrong |
+//! | An attack, such as `none` or `cdca+features=valid` | The training graph under that attack and its settings |
+//!
+//! The audit has no seed, but deals its folds by node id. So each graph is audited with its nodes in ten random orders.
 
 use std::error::Error;
-use std::time::Instant;
 
-use cdca_eval::audit::Findings;
+use cdca_defense::{Audit, AuditVerdict, audit};
 use cdca_eval::{Data, Experiment, Registry, Settings, Trial};
 use cdca_graph::{Dataset, Seed};
-use cdca_models::Context;
+use cdca_models::{Backend, Context};
+use rand::RngExt;
 use rand::seq::SliceRandom;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+const ORDERS: usize = 10;
+const WRONG_LABELS: f64 = 0.15;
+const HEADER: &str = "dataset,condition,seed,verdict,orders_agreeing,orders_suspicious,orders_clean,evidence,\
+                      right_class,hosts,flagged,hosts_flagged";
+
+/// A graph to audit, and the answer.
+struct Subject {
+    dataset: Dataset,
+    hosts: Vec<usize>,
+    target_class: Option<usize>,
+}
+
 fn main() -> Result<()> {
     let arguments = Vec::from_iter(std::env::args().skip(1));
-    let [datasets, attacks, first, count] = &arguments[..] else {
-        return Err("usage: audit_study DATASETS ATTACKS FIRST_SEED SEEDS".into());
+    let [datasets, conditions, first, count] = &arguments[..] else {
+        return Err("usage: audit_study DATASETS CONDITIONS FIRST_SEED SEEDS".into());
     };
-    println!("dataset,attack,seed,verdict,evidence,right_class,hosts,hosts_in_top,flagged,hosts_flagged,seconds");
+    println!("{HEADER}");
     for name in datasets.split(',') {
         let data = Data::from(cdca_graph::load(name)?);
         for seed in (first.parse()?..).take(count.parse()?) {
-            let trial = experiment(&data, "clean")?.trial(seed, None)?;
-            for attack in attacks.split(',') {
-                println!("{name},{attack},{seed},{}", study(&experiment(&data, attack)?, &trial, attack == "clean")?);
+            let trial = experiment(&data, "none")?.trial(seed, None)?;
+            for condition in conditions.split(',') {
+                let subject = match condition {
+                    "clean" => unpoisoned(data.raw().clone()),
+                    "noisy" => unpoisoned(with_wrong_labels(data.raw().clone(), Seed(seed))),
+                    attack => poisoned(&experiment(&data, attack)?, &trial)?,
+                };
+                println!("{},{condition},{seed},{}", data.raw().name, study(&subject, Seed(seed))?);
             }
         }
     }
@@ -34,37 +58,70 @@ fn main() -> Result<()> {
 
 fn experiment(data: &Data, attack: &str) -> Result<Experiment> {
     let mut settings = Settings::default();
-    for assignment in format!("name={}", attack.replace("clean", "none")).split('+') {
+    for assignment in format!("name={attack}").split('+') {
         settings.assign(&format!("attack.{assignment}"))?;
     }
     Ok(Experiment::new(&Registry::default(), &settings, data.clone())?)
 }
 
-fn study(experiment: &Experiment, trial: &Trial, whole: bool) -> Result<String> {
-    let (poisoning, dataset) = (experiment.poison(trial)?, experiment.dataset());
-    let (training, hosts) = (&poisoning.training, &poisoning.backdoor.hosts);
-    let mut known = vec![None; training.graph.nodes()];
-    training.labelled.iter().chain(training.validation.iter()).for_each(|(node, class)| known[node] = Some(class));
-    let (graph, labels) = if whole { (&dataset.graph, &dataset.labels) } else { (&training.graph, &known) };
+fn unpoisoned(dataset: Dataset) -> Subject {
+    Subject { dataset, hosts: Vec::new(), target_class: None }
+}
 
-    let mut order = Vec::from_iter(0..graph.nodes());
-    order.shuffle(&mut Seed(trial.seed).stream("shuffle").rng());
-    let labels = order.iter().map(|&node| labels[node]).collect();
-    let shuffled = Dataset::new("shuffled", graph.induced(&order), labels, dataset.class_names.clone())?;
+fn with_wrong_labels(mut dataset: Dataset, seed: Seed) -> Dataset {
+    let classes = dataset.class_names.len();
+    let mut rng = seed.stream("wrong labels").rng();
+    for label in dataset.labels.iter_mut().flatten() {
+        if rng.random_bool(WRONG_LABELS) {
+            *label = (*label + rng.random_range(1..classes)) % classes;
+        }
+    }
+    dataset
+}
 
-    let start = Instant::now();
-    let findings = Findings::new(&shuffled.into(), &Context::new(experiment.backend().device.clone(), Seed(0)))?;
-    let (seconds, audit) = (start.elapsed().as_secs_f64(), &findings.audit);
-    let right_class = audit.backdoor().is_some_and(|group| group.class == poisoning.case.target_class);
-    let is_host = |node: &usize| hosts.contains(&order[*node]);
-    let in_top = audit.suspects.iter().take(2 * hosts.len()).map(|suspect| suspect.node).filter(is_host).count();
-    let flagged = audit.suspects.iter().filter(|suspect| suspect.flagged).map(|suspect| suspect.node);
-    Ok(format!(
-        "{},{:.1},{right_class},{},{in_top},{},{},{seconds:.1}",
-        findings.verdict(),
-        audit.strongest.as_ref().map_or(0.0, |group| group.evidence),
-        hosts.len(),
-        flagged.clone().count(),
-        flagged.filter(is_host).count(),
-    ))
+fn poisoned(experiment: &Experiment, trial: &Trial) -> Result<Subject> {
+    let poisoning = experiment.poison(trial)?;
+    let training = poisoning.training;
+    let mut labels = vec![None; training.graph.nodes()];
+    for (node, class) in training.labelled.iter().chain(training.validation.iter()) {
+        labels[node] = Some(class);
+    }
+    Ok(Subject {
+        dataset: Dataset::new("poisoned", training.graph, labels, experiment.dataset().class_names.clone())?,
+        hosts: poisoning.backdoor.hosts.clone(),
+        target_class: Some(poisoning.case.target_class),
+    })
+}
+
+/// The audit of `dataset` in a random order, and the old number of each node.
+fn audit_shuffled(dataset: &Dataset, seed: Seed) -> Result<(Audit, Vec<usize>)> {
+    let mut order = Vec::from_iter(0..dataset.graph.nodes());
+    order.shuffle(&mut seed.rng());
+    let labels = order.iter().map(|&node| dataset.labels[node]).collect();
+    let shuffled = Dataset::new("shuffled", dataset.graph.induced(&order), labels, dataset.class_names.clone())?;
+    Ok((audit(&shuffled, &Context::new(Backend::Cpu.open()?.device, seed))?, order))
+}
+
+/// The row's cells from the verdict on. All but the counts of orders are about the first order.
+fn study(subject: &Subject, seed: Seed) -> Result<String> {
+    let in_order = |number: usize| audit_shuffled(&subject.dataset, seed.stream(&format!("order {number}")));
+    let audits = (0..ORDERS).map(in_order).collect::<Result<Vec<_>>>()?;
+    let orders_with = |verdict| audits.iter().filter(|(found, _)| found.verdict() == verdict).count();
+
+    let (found, order) = &audits[0];
+    let evidence = found.backdoor().or(found.strongest.as_ref()).map_or(0.0, |group| group.evidence);
+    let has_right_class = found.backdoors.iter().map(|group| group.class).eq(subject.target_class);
+    let hosts_flagged = found.flagged().filter(|suspect| subject.hosts.contains(&order[suspect.node])).count();
+    let cells = [
+        found.verdict().name().to_string(),
+        orders_with(found.verdict()).to_string(),
+        orders_with(AuditVerdict::Suspicious).to_string(),
+        orders_with(AuditVerdict::Clean).to_string(),
+        format!("{evidence:.1}"),
+        has_right_class.to_string(),
+        subject.hosts.len().to_string(),
+        found.flagged().count().to_string(),
+        hosts_flagged.to_string(),
+    ];
+    Ok(cells.join(","))
 }

@@ -17,7 +17,7 @@ const ROWS: usize = 15;
 #[derive(clap::Args)]
 #[command(
     after_help = "The audit is an extension of cdca's. It reads every label of the graph and never changes its input.
-The exit code is 0 for either verdict.
+The verdict is clean, inconclusive or suspicious, and the exit code is 0 for each.
 
 Examples:
   cdca audit my-graph/
@@ -30,10 +30,11 @@ pub struct Audit {
     /// Write audit.html, with a picture of each top suspect, and audit.json into this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Write the graph without the flagged labels and their triggers' edges: a new .npz file, or a new folder of CSV
+    /// Write the graph without the flagged labels and their triggers' edges: a new .npz file, or a new folder of CSV.
+    /// Only a suspicious graph has flagged labels
     #[arg(long, value_name = "PATH")]
     cleaned: Option<PathBuf>,
-    /// The seed of the audit's own models
+    /// Has no effect: the audit draws nothing at random
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// Print one JSON object instead of a table
@@ -88,22 +89,24 @@ impl Audit {
 }
 
 fn print(findings: &Findings, out: &mut impl Write) -> std::io::Result<()> {
-    let (dataset, suspects) = (&findings.dataset, &findings.audit.suspects);
-    let (name, grounds) =
-        (marked_name(&dataset.name, dataset.synthetic), text_table(findings.grounds().iter().map(|line| [line])));
-    writeln!(out, "Audit of {name}: {}\n{grounds}", findings.verdict())?;
+    let dataset = &findings.dataset;
+    writeln!(out, "Audit of {}: {}", marked_name(&dataset.name, dataset.synthetic), findings.verdict())?;
+    writeln!(out, "{}", text_table(findings.grounds().iter().map(|line| [line])))?;
+
+    let suspects = &findings.audit.suspects;
     if suspects.is_empty() {
         return Ok(());
     }
-    let rows = suspects.iter().take(ROWS).map(|suspect| {
-        let (node, label) = (dataset.node_name(suspect.node), findings.label(suspect.node).unwrap_or_default());
-        [node, label.into(), format!("{:.1}", suspect.score), findings.explanation(suspect)]
-    });
-    let table = text_table([["node", "label", "score", "reasons"].map(String::from)].into_iter().chain(rows));
-    let what = if findings.audit.backdoor().is_some() {
-        "Top suspects"
-    } else {
-        "The least settled labels, as any graph has them"
-    };
-    writeln!(out, "\n{what} (--json and --out list all {})\n{table}", suspects.len())
+    let mut rows = vec![["node", "label", "score", "reasons"].map(String::from)];
+    for suspect in suspects.iter().take(ROWS) {
+        let label = findings.label(suspect.node).unwrap_or_default().into();
+        rows.push([
+            dataset.node_name(suspect.node),
+            label,
+            format!("{:.1}", suspect.score),
+            findings.explanation(suspect),
+        ]);
+    }
+    writeln!(out, "\n{} (--json and --out list all {})", findings.suspects_heading(), suspects.len())?;
+    writeln!(out, "{}", text_table(rows))
 }
