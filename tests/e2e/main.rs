@@ -11,8 +11,10 @@ mod honest_results;
 mod limits;
 #[cfg(unix)]
 mod mishaps;
+mod nothing_lost;
 mod own_graph;
 mod own_model;
+mod own_paper;
 mod real_data;
 mod recipes;
 mod report;
@@ -20,3 +22,4 @@ mod run;
 mod sandbox;
 mod sweep;
 mod tabular;
+mod version_1;

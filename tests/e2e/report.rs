@@ -6,22 +6,39 @@ use crate::sandbox::{BRIEF, Sandbox, stdout};
 
 const HOSTILE: &str = "<script>document.title='run'</script>";
 
-/// Results of the paper's table 2 on `demo`, and of a user's own sweep.
+/// Results of a part of the paper's table 2 on `demo`, and of a user's own sweep.
 fn with_results() -> Sandbox {
     let sandbox = Sandbox::new();
+    sandbox.write("table2.toml", "grid.attack = ['sba', 'gta', 'cdca-plus']");
+    sandbox.stdout("sweep table2.toml --quick --out results");
+    let own = format!("title = {HOSTILE:?}\n[[variant]]\nlabel = {HOSTILE:?}\ngrid.attack.size = [1, 2]");
+    sandbox.write("own.toml", own);
+    sandbox.stdout(&format!("sweep own.toml --out results {BRIEF}"));
+    sandbox
+}
+
+#[test]
+fn a_changed_setting_is_shown_and_takes_the_papers_words_away() {
+    let sandbox = Sandbox::new();
     sandbox.write("table2.toml", include_str!("../../configs/table2.toml"));
-    sandbox
-        .write("own.toml", format!("title = {HOSTILE:?}\n[[variant]]\nlabel = {HOSTILE:?}\ngrid.attack.size = [1, 2]"));
-    sandbox.stdout(&format!("sweep table2.toml own.toml --quick --out results --seeds 1 {BRIEF}"));
-    sandbox
+    let flags =
+        "--quick --seeds 1 --set victim=gat --set victim.epochs=5 --set attack.rounds=1 --set attack.benign_epochs=5";
+    let table = sandbox.stdout(&format!("sweep table2.toml {flags} --out results"));
+    sandbox.stdout("report results");
+    for text in [table, sandbox.read("results/report/report.md")] {
+        assert!(text.contains("rounds = 1") && text.contains("gat (epochs = 5)"), "{text}");
+        assert!(text.contains("table2, with other settings"), "{text}");
+        assert!(["Table 2", "a GCN", "claims"].iter().all(|words| !text.contains(words)), "{text}");
+    }
 }
 
 #[test]
 fn a_report_has_every_format_and_its_markdown_stands_alone() {
     let sandbox = with_results();
     assert!(sandbox.stdout("report results --out out").trim().ends_with("report.html"));
-    assert!(sandbox.read("out/tables/table2.csv").contains("demo (synthetic),cdca-plus (our extension),"));
-    assert!(sandbox.read("out/tables/2-own.tex").contains("data set & attack.size & attack & asr"));
+    assert!(sandbox.read("out/tables/table2.csv").contains("demo (synthetic),cdca-plus (cdca extension),"));
+    assert!(sandbox.read("out/tables/own.tex").contains(r"\label{tab:own}"));
+    assert!(sandbox.read("out/report.md").contains("## Which claims hold"));
 
     sandbox.stdout("report results --markdown docs/results.md");
     let markdown = sandbox.read("docs/results.md");
@@ -48,7 +65,7 @@ frame.onload = () => {
     outsideParts: all("script, link, [src]").length,
     brokenLinks: all("a").filter(link => !page.querySelector(link.getAttribute("href"))).length,
     scrollsSideways: page.documentElement.scrollWidth > page.documentElement.clientWidth,
-    drawnPictures: all("svg").filter(svg => svg.getBBox().width > 300 && svg.querySelector("circle")).length,
+    drawnPictures: all("svg").filter(svg => svg.getBBox().width > 300 && svg.querySelector("circle, polygon")).length,
     attacks: all("table#table2 tbody tr").length,
     bestIsBold: frame.contentWindow.getComputedStyle(page.querySelector("td.best")).fontWeight == 700,
     hostileTextIn: ["h2", "td", "svg text"].filter(tag => all(tag).some(node => node.textContent.includes(HOSTILE))),
@@ -84,9 +101,9 @@ fn the_page_renders_in_chromium_and_a_users_text_stays_text() {
         "outsideParts": 0,
         "brokenLinks": 0,
         "scrollsSideways": false,
-        // Table 2's chart and three neighbourhoods, and the two of the user's sweep.
-        "drawnPictures": 6,
-        "attacks": 10,
+        // A chart for each sweep, and a neighbourhood for GTA and for each of the user's configs.
+        "drawnPictures": 5,
+        "attacks": 3,
         "bestIsBold": true,
         "hostileTextIn": ["h2", "td", "svg text"],
     });

@@ -39,6 +39,11 @@ impl Sandbox {
         fs::read_to_string(self.path(relative)).unwrap()
     }
 
+    /// The rows of a CSV file, by its header.
+    pub fn table(&self, relative: &str) -> Vec<BTreeMap<String, String>> {
+        csv::Reader::from_reader(self.read(relative).as_bytes()).deserialize().map(Result::unwrap).collect()
+    }
+
     /// The visible entries of a folder, in order. A missing folder has none.
     pub fn files(&self, relative: &str) -> Vec<PathBuf> {
         let entries = self.path(relative).read_dir().into_iter().flatten().map(|entry| entry.unwrap());

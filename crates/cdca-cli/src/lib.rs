@@ -26,6 +26,7 @@ use std::process::ExitCode;
 
 use cdca_eval::{EvalError, Registry};
 use cdca_graph::LoadError;
+use cdca_report::ReportError;
 use clap::Parser;
 /// An allocator that keeps the pages of the large buffers that every epoch frees and takes again.
 pub use mimalloc::MiMalloc as Allocator;
@@ -72,6 +73,7 @@ pub fn execute(registry: &Registry, arguments: impl IntoIterator<Item = OsString
     }
     let _ = writeln!(io::stderr(), "error: {error:#}");
     let is_bad_input = error.downcast_ref().is_some_and(EvalError::is_bad_input)
-        || error.downcast_ref().is_some_and(LoadError::is_bad_input);
+        || error.downcast_ref().is_some_and(LoadError::is_bad_input)
+        || error.downcast_ref().is_some_and(ReportError::is_bad_input);
     if is_bad_input { 2 } else { 1 }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use cdca_eval::{Estimate, RunResult};
+pub use cdca_report::printable;
 use comfy_table::{CellAlignment, Table, presets};
 
 /// The figures to judge a run by, in the words of their rows.
@@ -71,11 +72,8 @@ fn count(result: &RunResult, key: &str) -> String {
 
 /// A metric's mean, with its interval if it has one.
 pub fn estimate(summary: &BTreeMap<String, Estimate>, key: &str) -> String {
-    match summary.get(key) {
-        Some(Estimate { mean: Some(mean), ci95: Some(ci95), .. }) => format!("{mean:.1} ± {ci95:.1}"),
-        Some(Estimate { mean: Some(mean), .. }) => format!("{mean:.1}"),
-        _ => "-".into(),
-    }
+    let defined = summary.get(key).filter(|estimate| estimate.mean.is_some());
+    defined.map_or("-".into(), |estimate| cdca_report::written(key, estimate))
 }
 
 /// The columns between the first and the last hold numbers.
@@ -90,9 +88,4 @@ pub fn table<const N: usize>(header: [&str; N]) -> Table {
 pub fn text_table<T: AsRef<str>, const COLUMNS: usize>(rows: impl IntoIterator<Item = [T; COLUMNS]>) -> String {
     let rows = rows.into_iter().map(|row| row.map(|cell| printable(cell.as_ref())));
     Table::new().load_style(presets::NOTHING).add_rows(rows).trim_fmt()
-}
-
-/// A user's text with its control characters spelled out, so that no terminal obeys them.
-pub fn printable(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }

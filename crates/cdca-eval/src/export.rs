@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use cdca_graph::{Dataset, GivenSplit, Graph, Loader, Rng, Seed, Split, ensure_writable, write_npz};
+use cdca_graph::{Dataset, GivenSplit, Graph, Loader, Rng, Seed, Split, write_npz};
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use crate::metrics::{self, Metrics};
+use crate::outputs::Outputs;
 use crate::referee::Shuffle;
-use crate::store::write_json;
+use crate::store::{read_json, to_json};
 use crate::{Config, DataInfo, Description, EvalError, Experiment, Poisoning, Provenance, Trial};
 
 pub(crate) const MANIFEST: &str = "manifest.json";
@@ -56,7 +57,7 @@ pub fn export(experiment: &Experiment, trial: &Trial, folder: &Path) -> Result<M
     for file in GRAPHS.into_iter().chain([MANIFEST]) {
         Loader::from_env().ensure_outside(&experiment.config().dataset, &folder.join(file))?;
     }
-    ensure_writable(&folder.join(MANIFEST))?;
+    let mut outputs = outputs(folder)?;
     let dataset = experiment.dataset();
     let split = &trial.split;
     let poisoning = experiment.poison(trial)?;
@@ -91,8 +92,28 @@ pub fn export(experiment: &Experiment, trial: &Trial, folder: &Path) -> Result<M
         metrics: metrics::trigger_size(&dataset.graph, &poisoning.test_triggers).metrics,
         fingerprints: graphs.each_ref().map(Dataset::fingerprint),
     };
-    graphs.iter().zip(GRAPHS).try_for_each(|(graph, file)| write_npz(graph, folder.join(file)))?;
-    write_json(&folder.join(MANIFEST), &manifest).map(|()| manifest)
+    for (graph, file) in graphs.iter().zip(GRAPHS) {
+        outputs.write_with(file, |path| write_npz(graph, path))?;
+    }
+    outputs.write(MANIFEST, &to_json(&manifest)?).map(|()| manifest)
+}
+
+/// Opens `folder` for an export, unless a file of the user's is in its place.
+fn outputs(folder: &Path) -> Result<Outputs, EvalError> {
+    let mut outputs = Outputs::open(folder, "export");
+    // Format version 1 kept no list of its files, but its manifest has the fingerprint of each graph.
+    if let Ok(earlier @ Manifest { provenance: None, .. }) = read_json(&folder.join(MANIFEST)) {
+        for (file, fingerprint) in GRAPHS.into_iter().zip(earlier.fingerprints) {
+            outputs.adopt(file, |path| read_graph(path).is_ok_and(|graph| graph.fingerprint() == fingerprint))?;
+        }
+        outputs.adopt(MANIFEST, |_| true)?;
+    }
+    outputs.check(GRAPHS.into_iter().chain([MANIFEST])).map(|()| outputs)
+}
+
+pub(crate) fn read_graph(path: &Path) -> Result<Dataset, EvalError> {
+    // With a folder in front, the file is never taken for a data set's name.
+    Ok(Loader::from_env().load(&Path::new(".").join(path).to_string_lossy())?)
 }
 
 fn parts_in_dataset(split: &Split) -> GivenSplit {

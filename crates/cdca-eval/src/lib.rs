@@ -22,6 +22,7 @@ mod experiment;
 pub mod export;
 pub mod metrics;
 mod neighbourhood;
+pub mod outputs;
 mod provenance;
 mod record;
 pub mod referee;
@@ -35,7 +36,7 @@ pub mod sweep;
 
 pub use config::{
     AttackChoice, Balance, Choice, ClassName, Config, Description, KeyIndex, MethodInfo, MethodRole, Normalize,
-    Settings, SplitConfig,
+    Settings, SplitConfig, plain_value,
 };
 pub use data::{Data, DataInfo, marked_name};
 pub use error::EvalError;

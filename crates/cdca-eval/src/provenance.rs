@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use cdca_graph::{Scaling, Split, SplitPreset};
 use serde::{Deserialize, Serialize};
 
+use crate::outputs::hash_of;
 use crate::referee::Usage;
-use crate::store::digest;
 use crate::{Experiment, Poisoning, Trial};
 
 /// What one seed's run drew, chose and used, beyond what its config says.
@@ -96,7 +96,7 @@ impl SplitInfo {
             pool: training.graph.nodes() - labelled - validation,
             targets: split.targets.len(),
             clean_test: split.clean_test.len(),
-            hash: digest(format!("{parts:?}")),
+            hash: hash_of(format!("{parts:?}")),
         }
     }
 }

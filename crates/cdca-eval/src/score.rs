@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use cdca_graph::{Dataset, Loader, read_predictions};
+use cdca_graph::{Dataset, read_predictions};
 use cdca_models::SettingError;
 
-use crate::export::{GRAPHS, MANIFEST, Manifest};
+use crate::export::{GRAPHS, MANIFEST, Manifest, read_graph};
 use crate::metrics::{self, Measurements, Predictions, TestCase};
 use crate::store::read_json;
 use crate::{
@@ -31,9 +31,8 @@ impl Exported {
             manifest.description = Description::of(&Registry::default(), &manifest.config, Some(&manifest.data));
         }
         let read = |index: usize| {
-            // With a folder in front, the file is never taken for a data set's name.
-            let path = Path::new(".").join(folder).join(GRAPHS[index]);
-            let dataset = Loader::from_env().load(&path.to_string_lossy())?;
+            let path = folder.join(GRAPHS[index]);
+            let dataset = read_graph(&path)?;
             if dataset.fingerprint() != manifest.fingerprints[index] {
                 return Err(EvalError::invalid(&path, format!("is not the graph of this {MANIFEST}: export again")));
             }

@@ -1,13 +1,20 @@
 //! What a report says, in no format yet. Every string is plain text, but for the SVG of a picture.
 
-use super::claims::Verdict;
 use cdca_eval::Estimate;
+
+use crate::metric::{self, Bounds};
+use crate::options::Spread;
+use crate::paper::Verdict;
+
+pub const NOT_MEASURED: &str = "not measured";
 
 #[derive(Debug, Clone)]
 pub struct Document {
     pub title: String,
     pub preface: Vec<Block>,
     pub sections: Vec<Section>,
+    /// The contents of `runs.csv`.
+    pub runs: Vec<u8>,
 }
 
 #[derive(Debug, Clone)]
@@ -32,27 +39,60 @@ pub enum Block {
 
 #[derive(Debug, Clone)]
 pub struct Picture {
-    /// The stem of its file.
+    /// The stem of its files.
     pub id: String,
     pub svg: String,
+    /// Charts have one.
+    pub pdf: Option<Vec<u8>>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Table {
     /// The stem of its files.
     pub id: String,
     pub caption: String,
-    pub header: Vec<String>,
+    /// The caption where the table stands alone, if that must say more.
+    pub full_caption: Option<String>,
+    pub header: Vec<Heading>,
     pub rows: Vec<Vec<Cell>>,
+    pub notes: Vec<String>,
+    /// The keys of the metrics that it shows.
+    pub metrics: Vec<String>,
+}
+
+/// The header of a column, for a program and for a reader.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Heading {
+    pub key: String,
+    pub words: String,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Cell {
+    /// Not run, or undefined.
     Empty,
+    NotMeasured,
     Text(String),
+    /// A name whose `shown` form may point to the table's notes.
+    Name {
+        shown: String,
+        full: String,
+    },
     Count(usize),
-    Mean { mean: f64, ci95: Option<f64>, best: bool },
-    Verdict { verdict: Verdict, evidence: String },
+    Mean(Mean),
+    Verdict {
+        verdict: Verdict,
+        evidence: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mean {
+    pub value: f64,
+    pub spread: Option<f64>,
+    pub kind: Spread,
+    pub bounds: Bounds,
+    pub is_best: bool,
 }
 
 impl Document {
@@ -61,10 +101,7 @@ impl Document {
     }
 
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
-        self.blocks().filter_map(|block| match block {
-            Block::Table(table) | Block::Folded(table) => Some(table),
-            _ => None,
-        })
+        self.blocks().filter_map(Block::table)
     }
 
     pub fn pictures(&self) -> impl Iterator<Item = &Picture> {
@@ -80,6 +117,13 @@ impl Block {
         Self::Text(text.into())
     }
 
+    pub fn table(&self) -> Option<&Table> {
+        match self {
+            Self::Table(table) | Self::Folded(table) => Some(table),
+            _ => None,
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         match self {
             Self::Text(text) | Self::Warning(text) => text.is_empty(),
@@ -90,16 +134,23 @@ impl Block {
 }
 
 impl Picture {
-    /// Its file, from the folder of the Markdown.
+    /// Its SVG file, from the folder of the Markdown.
     pub fn path(&self) -> String {
         format!("figures/{}.svg", self.id)
     }
 }
 
+impl Heading {
+    /// The key `attack.extra_hosts` reads "Attack extra hosts".
+    pub fn new(key: &str) -> Self {
+        Self { key: key.into(), words: capitalised(&key.replace(['.', '_'], " ")) }
+    }
+}
+
 impl Table {
     pub fn new(id: &str, caption: &str, header: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
-        let header = header.iter().map(|&name| name.into()).collect();
-        Self { id: id.into(), caption: caption.into(), header, rows: rows.into_iter().collect() }
+        let header = header.iter().map(|key| Heading::new(key)).collect();
+        Self { id: id.into(), caption: caption.into(), header, rows: rows.into_iter().collect(), ..Self::default() }
     }
 
     pub fn column(&self, at: usize) -> impl Iterator<Item = &Cell> {
@@ -107,7 +158,21 @@ impl Table {
     }
 
     pub fn is_numeric(&self, at: usize) -> bool {
-        self.column(at).any(|cell| matches!(cell, Cell::Count(_) | Cell::Mean { .. }))
+        self.column(at).any(|cell| matches!(cell, Cell::Count(_) | Cell::Mean(_) | Cell::NotMeasured))
+            || self.column(at).all(|cell| *cell == Cell::Empty)
+    }
+
+    /// The rows that start a group: they differ from the row above in a name before the last that varies.
+    pub fn group_starts(&self) -> Vec<bool> {
+        let is_name = |at: &usize| self.column(*at).all(|cell| matches!(cell, Cell::Name { .. }));
+        let mut names = Vec::from_iter((0..self.header.len()).filter(is_name).filter(|&at| !self.is_constant(at)));
+        names.pop();
+        let differs = |row: usize| row > 0 && names.iter().any(|&at| self.rows[row][at] != self.rows[row - 1][at]);
+        (0..self.rows.len()).map(differs).collect()
+    }
+
+    pub fn is_constant(&self, at: usize) -> bool {
+        self.column(at).all(|cell| *cell == self.rows[0][at])
     }
 }
 
@@ -116,25 +181,29 @@ impl Cell {
         Self::Text(text.into())
     }
 
+    pub fn mean(estimate: &Estimate, kind: Spread, bounds: Bounds) -> Self {
+        let mean = |value| Self::Mean(Mean { value, spread: kind.of(estimate), kind, bounds, is_best: false });
+        estimate.mean.map_or(Self::Empty, mean)
+    }
+
     pub fn number(value: Option<f64>) -> Self {
-        value.map_or(Self::Empty, |mean| Self::Mean { mean, ci95: None, best: false })
+        Self::mean(&Estimate { mean: value, ..Estimate::default() }, Spread::Interval, Bounds::NONE)
     }
 
     /// What it says: a main part to stress if [`Cell::is_stressed`], and a lesser part that may be empty.
     pub fn parts(&self) -> (String, String) {
         match self {
-            Self::Empty => Default::default(),
-            Self::Text(text) => (text.clone(), String::new()),
+            Self::Empty => ("–".into(), String::new()),
+            Self::NotMeasured => (NOT_MEASURED.into(), String::new()),
+            Self::Text(text) | Self::Name { shown: text, .. } => (text.clone(), String::new()),
             Self::Count(count) => (count.to_string(), String::new()),
-            Self::Mean { mean, ci95, .. } => {
-                (format!("{:.1}", rounded(*mean)), ci95.map(|ci95| format!("± {ci95:.1}")).unwrap_or_default())
-            }
+            Self::Mean(mean) => (format!("{:.1}", rounded(mean.value)), mean.range()),
             Self::Verdict { verdict, evidence } => (verdict.to_string(), evidence.clone()),
         }
     }
 
     pub fn is_stressed(&self) -> bool {
-        matches!(self, Self::Mean { best: true, .. } | Self::Verdict { .. })
+        matches!(self, Self::Mean(Mean { is_best: true, .. }) | Self::Verdict { .. })
     }
 
     /// Both parts in a format that has `escape` for text and `stress` for bold.
@@ -143,12 +212,54 @@ impl Cell {
         let main = if self.is_stressed() { stress(&escape(&main)) } else { escape(&main) };
         if lesser.is_empty() { main } else { format!("{main} {}", escape(&lesser)) }
     }
+
+    pub fn plain(&self) -> String {
+        self.written(str::to_owned, str::to_owned)
+    }
 }
 
-impl From<Estimate> for Cell {
-    fn from(Estimate { mean, ci95, .. }: Estimate) -> Self {
-        mean.map_or(Self::Empty, |mean| Self::Mean { mean, ci95, best: false })
+impl Mean {
+    /// Whether the range, as it would be printed, leaves the values that the metric can take.
+    pub fn is_cut(&self) -> bool {
+        let (value, spread) = (rounded(self.value), rounded(self.spread.unwrap_or(0.0)));
+        rounded(value - spread) < self.bounds.low || rounded(value + spread) > self.bounds.high
     }
+
+    fn range(&self) -> String {
+        match self.spread {
+            None => String::new(),
+            Some(spread) if self.is_cut() => {
+                let (low, high) = self.bounds.around(self.value, spread);
+                format!("[{:.1}, {:.1}]", rounded(low), rounded(high))
+            }
+            Some(spread) => format!("± {:.1}", rounded(spread)),
+        }
+    }
+}
+
+/// A metric's mean and 95% interval, as in `83.1 ± 1.2`.
+///
+/// An interval that would leave the values that the metric can take is cut there, as in `33.3 [0.0, 100.0]`.
+pub fn written(metric: &str, estimate: &Estimate) -> String {
+    Cell::mean(estimate, Spread::Interval, metric::bounds(metric)).plain()
+}
+
+/// `text` with its control characters spelled out, as no terminal may obey them and XML may not hold them.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() || ['\u{fffe}', '\u{ffff}'].contains(&character) {
+            safe.extend(character.escape_default());
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
+}
+
+pub fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
 }
 
 /// To the one decimal that tables show. Adding zero turns -0.0 into 0.0.

@@ -1,45 +1,86 @@
-//! Reports: stored results as one page, and the same tables as Markdown, CSV and LaTeX.
+//! Stored results as a page, as tables and figures for a paper, and as paired comparisons.
 //!
-//! The `sections` turn sweeps into a `document` of plain text, tables and SVG. Each of the `formats` then escapes
-//! that text in its own way. [`page`] and [`sketch`] serve other pages too.
+//! ```no_run
+//! use cdca_report::{Report, ReportOptions, Spread};
+//!
+//! let sweeps = cdca_eval::store::read(&["results".into()])?;
+//! let options = ReportOptions { spread: Spread::Std, ..ReportOptions::default() };
+//! Report::with_options(&sweeps, &options)?.write("results/report".as_ref())?;
+//! # Ok::<(), cdca_report::ReportError>(())
+//! ```
+//!
+//! The records of one config form a `series`. A `layout` says which tables and charts to make of some series:
+//! `sections` works one out for any sweep, and `paper` holds those of the paper's experiments as data. The outcome is
+//! a `document` of plain text, which each of the `formats` escapes in its own way.
 
 pub mod audit;
 mod chart;
-mod claims;
+mod compare;
 mod document;
+mod files;
 mod formats;
+mod layout;
+mod metric;
+mod naming;
+mod options;
+mod overview;
 pub mod page;
+mod paper;
 mod results;
+mod runs;
 mod sections;
+mod series;
 pub mod sketch;
-mod tabulate;
+mod table;
 #[cfg(test)]
 mod tests;
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
 
-use cdca_graph::write_atomic;
-
-use self::document::Document;
-use self::formats::{csv, html, latex, markdown};
+use cdca_eval::EvalError;
 use cdca_eval::store::StoredSweep;
 
-/// Why a report could not be made.
+pub use self::compare::{CompareOptions, Difference, Differences, compare};
+use self::document::Document;
+pub use self::document::{printable, written};
+pub use self::options::{ReportOptions, Spread, View};
+pub use self::overview::Overview;
+
+/// Why a report or a comparison could not be made.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum ReportError {
+    /// The options ask for something that the results do not have.
+    #[error("{0}")]
+    Options(String),
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error("cannot fill a template: {0}")]
     Template(#[from] minijinja::Error),
     #[error("cannot draw a figure: {0}")]
     Figure(#[from] plotters::drawing::DrawingAreaErrorKind<io::Error>),
-    #[error("cannot read the built-in claims or published figures: {0}")]
+    #[error("cannot read what is built in about the paper: {0}")]
     BuiltIn(#[from] toml::de::Error),
     #[error(transparent)]
-    Config(#[from] cdca_eval::EvalError),
+    Config(#[from] EvalError),
+}
+
+impl ReportError {
+    /// Whether the user's files or options are the cause (exit code 2), and not anything else (exit code 1).
+    pub fn is_bad_input(&self) -> bool {
+        match self {
+            Self::Options(_) => true,
+            Self::Config(error) => error.is_bad_input(),
+            Self::Io(_) | Self::Template(_) | Self::Figure(_) | Self::BuiltIn(_) => false,
+        }
+    }
+
+    /// The error for a `name` that is not among the `known` ones.
+    fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let nearest = cdca_graph::nearest_name(name, known).unwrap_or_default();
+        Self::Options(format!("the results have no {what} `{name}`; did you mean `{nearest}`?"))
+    }
 }
 
 /// The tables, figures and verdicts of some sweeps.
@@ -47,36 +88,20 @@ pub enum ReportError {
 pub struct Report(Document);
 
 impl Report {
-    /// A sweep of `configs/` gets its own section, and any other a table by the settings that vary in it.
+    /// The report with the default options.
     pub fn new(sweeps: &[StoredSweep]) -> Result<Self, ReportError> {
-        sections::document(sweeps).map(Self)
+        Self::with_options(sweeps, &ReportOptions::default())
+    }
+
+    /// A sweep with the settings of one of the paper's experiments gets its section and verdicts. Any other is laid out
+    /// by what varies in it.
+    pub fn with_options(sweeps: &[StoredSweep], options: &ReportOptions) -> Result<Self, ReportError> {
+        options.check(sweeps)?;
+        sections::document(sweeps, options).map(Self)
     }
 
     /// The page. It needs no other file.
     pub fn html(&self) -> Result<String, ReportError> {
-        Ok(html::render(&self.0)?)
+        Ok(formats::html::render(&self.0)?)
     }
-
-    /// Writes `report.html`, `report.md`, `figures/` and `tables/` into `folder`, and returns the page's path.
-    pub fn write(&self, folder: &Path) -> Result<PathBuf, ReportError> {
-        for table in self.0.tables() {
-            write_atomic(folder.join(format!("tables/{}.csv", table.id)), |file| csv::write(table, file))?;
-            write_text(&folder.join(format!("tables/{}.tex", table.id)), &latex::render(table))?;
-        }
-        self.write_markdown(&folder.join("report.md"))?;
-        let page = folder.join("report.html");
-        write_text(&page, &self.html()?).map(|()| page)
-    }
-
-    /// Writes the Markdown alone, with its SVG files in `figures/` beside it.
-    pub fn write_markdown(&self, path: &Path) -> Result<(), ReportError> {
-        for picture in self.0.pictures() {
-            write_text(&path.with_file_name(picture.path()), &picture.svg)?;
-        }
-        write_text(path, &markdown::render(&self.0))
-    }
-}
-
-fn write_text(path: &Path, text: &str) -> Result<(), ReportError> {
-    Ok(write_atomic(path, |file| file.write_all(text.as_bytes()))?)
 }

@@ -1,7 +1,10 @@
-//! The template engine behind every page and picture. It escapes each value that is not marked as safe.
+//! The template engine behind every page and picture. It escapes each value that is not marked as safe,
+//! and spells out control characters, which XML does not allow.
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, Value};
+
+use crate::document::printable;
 
 /// Renders a Jinja `template` of HTML or SVG.
 ///
@@ -13,5 +16,6 @@ pub fn render(template: &str, context: Value) -> Result<String, minijinja::Error
     environment.set_auto_escape_callback(|_| AutoEscape::Html);
     environment.add_template("page.html", include_str!("templates/page.html"))?;
     environment.add_template("style.css", include_str!("templates/style.css"))?;
-    environment.render_str(template, context)
+    let page = environment.render_str(template, context)?;
+    Ok(Vec::from_iter(page.split('\n').map(printable)).join("\n"))
 }

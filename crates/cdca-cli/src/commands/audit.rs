@@ -1,9 +1,9 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use cdca_eval::audit::Findings;
+use cdca_eval::audit::{Findings, files};
 use cdca_eval::{Data, EvalError, marked_name};
-use cdca_graph::{LoadError, Loader, Seed, ensure_writable, write_atomic, write_csv_folder, write_npz};
+use cdca_graph::{LoadError, Loader, Seed, ensure_writable, write_csv_folder, write_npz};
 use cdca_models::{Backend, Context};
 use indicatif::MultiProgress;
 
@@ -61,21 +61,19 @@ impl Audit {
         }
         let outputs =
             Vec::from_iter(self.out.iter().map(|folder| folder.join("audit.html")).chain(self.cleaned.clone()));
-        let check = |path: &PathBuf| {
+        let check = |path: &PathBuf| -> anyhow::Result<()> {
             Loader::from_env().ensure_outside(&self.reading.dataset, path)?;
             Ok(ensure_writable(path)?)
         };
-        outputs.iter().try_for_each(check)
+        outputs.iter().try_for_each(check)?;
+        Ok(self.out.iter().try_for_each(|folder| files::outputs(folder).map(drop))?)
     }
 
     fn write_files(&self, findings: &Findings) -> anyhow::Result<()> {
         if let Some(folder) = &self.out {
-            for (file, text) in [
-                ("audit.html", cdca_report::audit::page(findings)?),
-                ("audit.json", format!("{:#}\n", findings.to_json())),
-            ] {
-                write_atomic(folder.join(file), |writer| writer.write_all(text.as_bytes()))?;
-            }
+            let mut outputs = files::outputs(folder)?;
+            outputs.write(files::PAGE, cdca_report::audit::page(findings)?.as_bytes())?;
+            outputs.write(files::JSON, format!("{:#}\n", findings.to_json()).as_bytes())?;
             tracing::info!("the page is {}", folder.join("audit.html").display());
         }
         if let Some(path) = &self.cleaned {

@@ -1,6 +1,7 @@
 //! One file for each subcommand.
 
 mod audit;
+mod compare;
 mod completions;
 mod export;
 mod fetch;
@@ -22,7 +23,9 @@ pub enum Command {
     /// Run a grid of settings, store every result, and resume where it stopped
     Sweep(sweep::Sweep),
     /// Turn stored results into a page, and into tables in Markdown, CSV and LaTeX
-    Report(report::Report),
+    Report(report::ReportArgs),
+    /// Say whether two methods differ, from stored results paired by seed
+    Compare(compare::Compare),
     /// Show what is read from a data set, and what is dropped
     Inspect(inspect::Inspect),
     /// Say whether a graph looks poisoned, towards which class, and where
@@ -45,6 +48,7 @@ impl Command {
             Self::Run(command) => command.execute(registry, out),
             Self::Sweep(command) => command.execute(registry, out),
             Self::Report(command) => command.execute(out),
+            Self::Compare(command) => command.execute(out),
             Self::Inspect(command) => command.execute(registry, out),
             Self::Audit(command) => command.execute(out),
             Self::Export(command) => command.execute(registry, out),

@@ -70,8 +70,8 @@ impl Sweep {
             allocator::prepare_for(work.memory_needed());
             let memory = self.memory.map(|megabytes| u64::from(megabytes) * 1_000_000);
             failed = work.run(Limits { jobs: self.jobs.map(usize::from), memory }, progress::cells(count))?;
-            for sweep in &sweeps {
-                let printed = writeln!(out, "{}\n", sweep_table::render(&store.sweep(sweep.name())?));
+            for sweep in plan.results(&store) {
+                let printed = writeln!(out, "{}\n", sweep_table::render(&sweep, store.build())?);
                 // A closed pipe must not hide a failure.
                 printed.or_else(|error| if failed.is_empty() && errors.is_empty() { Err(error) } else { Ok(()) })?;
             }

@@ -1,5 +1,6 @@
 //! An [audit](cdca_defense::audit()) in the user's own names: in words and as JSON.
 
+pub mod files;
 mod json;
 mod words;
 

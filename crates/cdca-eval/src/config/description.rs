@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use toml::Value;
 
 use super::{DataTraits, Resolved};
-use crate::{Config, DataInfo, Registry, Settings};
+use crate::{Config, DataInfo, EvalError, Record, Registry, Settings};
 
 /// The keys that choose what is run, or where and how often. They are no departure from anything.
 const CHOICES: [&str; 8] =
@@ -67,6 +67,12 @@ impl Description {
         resolved.map_or_else(|_| Self::of_names(config), |resolved| resolved.description)
     }
 
+    /// The description that `settings` get from the built-in methods, on the data of `record`.
+    pub fn expected(settings: &Settings, record: &Record) -> Result<Self, EvalError> {
+        let traits = DataTraits::of_stored(&record.data, &record.config);
+        Ok(Resolved::new(&Registry::default(), settings, Some(&traits))?.description)
+    }
+
     /// For a config with a value that this release refuses.
     fn of_names(config: &Config) -> Self {
         let single = [(MethodRole::Victim, &*config.victim.name), (MethodRole::Attack, &*config.attack.name)];
@@ -123,13 +129,14 @@ impl Description {
 
     fn listed(&self, prefix: &str, keep: impl Fn(&str) -> bool) -> String {
         let kept = self.departures.iter().filter(|(key, _)| keep(key));
-        let listed = kept.filter_map(|(key, value)| Some(format!("{} = {}", key.strip_prefix(prefix)?, plain(value))));
+        let listed =
+            kept.filter_map(|(key, value)| Some(format!("{} = {}", key.strip_prefix(prefix)?, plain_value(value))));
         Vec::from_iter(listed).join(", ")
     }
 }
 
 /// A value as a person would write it.
-fn plain(value: &Value) -> String {
+pub fn plain_value(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Float(number) => number.to_string(),

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
 pub(crate) use self::dataset_defaults::DataTraits;
-pub use self::description::{Description, MethodInfo, MethodRole};
+pub use self::description::{Description, MethodInfo, MethodRole, plain_value};
 pub use self::keys::KeyIndex;
 pub(crate) use self::resolve::{Methods, Resolved};
 pub use self::settings::Settings;

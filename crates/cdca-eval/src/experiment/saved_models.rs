@@ -1,12 +1,12 @@
 //! Victims and generators as safetensors files. Their metadata holds the settings and data that they came from.
 
 use std::collections::HashMap;
-use std::io::Write;
 use std::path::Path;
 
-use cdca_graph::{LoadError, write_atomic};
+use cdca_graph::LoadError;
 use cdca_models::{ModelError, Weights};
 
+use crate::outputs::Outputs;
 use crate::{EvalError, Experiment, Outcome, Settings, Trial};
 
 /// With other values of these, a model would be tested on nodes that it was trained on, or on other features.
@@ -14,23 +14,30 @@ const SPLIT_KEYS: [&str; 4] = ["data fingerprint", "normalize", "seed", "split.p
 /// These have no bearing on a victim that is already trained.
 const TRAINING_KEYS: [&str; 4] = ["victim.dropout", "victim.learning_rate", "victim.weight_decay", "victim.epochs"];
 
+const VICTIM: &str = "victim.safetensors";
+const GENERATOR: &str = "generator.safetensors";
+
 type Metadata = HashMap<String, String>;
 
 impl Experiment {
     /// Writes `victim.safetensors` and `generator.safetensors` into `folder`, each if that model has weights.
     pub fn save_models(&self, outcome: &Outcome, folder: &Path) -> Result<(), EvalError> {
-        let save = |name: &str, weights: &Weights, metadata| -> Result<(), EvalError> {
-            let bytes = weights.to_safetensors(metadata)?;
-            Ok(write_atomic(folder.join(format!("{name}.safetensors")), |file| file.write_all(&bytes))?)
-        };
+        let mut outputs = Self::model_files(folder)?;
+        let mut save = |file, weights: &Weights, metadata| outputs.write(file, &weights.to_safetensors(metadata)?);
         let backdoor = &outcome.poisoning.backdoor;
         let mut metadata = self.metadata(outcome.seed)?;
         if let Some(weights) = outcome.victim.model.saved_weights() {
-            save("victim", &weights, metadata.clone())?;
+            save(VICTIM, &weights, metadata.clone())?;
         }
         metadata.insert("hosts".into(), format!("{:?}", backdoor.hosts));
         let weights = backdoor.triggers.get(&self.target).and_then(|trigger| trigger.weights());
-        weights.map_or(Ok(()), |weights| save("generator", &weights, metadata))
+        weights.map_or(Ok(()), |weights| save(GENERATOR, &weights, metadata))
+    }
+
+    /// Opens `folder` for the models, unless a file of the user's is in their place.
+    pub(crate) fn model_files(folder: &Path) -> Result<Outputs, EvalError> {
+        let outputs = Outputs::open(folder, "run");
+        outputs.check([VICTIM, GENERATOR]).map(|()| outputs)
     }
 
     /// Makes a saved generator and its hosts this experiment's attack in `trial`, which then trains none.

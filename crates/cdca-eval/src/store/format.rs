@@ -1,17 +1,19 @@
 //! The files of a store. Fields may be added here, with defaults; any other change needs a new [`VERSION`].
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::io;
 use std::path::Path;
 
-use cdca_graph::{LoadError, write_atomic};
+use cdca_graph::LoadError;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Config, DataInfo, EvalError};
+use super::Origin;
+use crate::{Config, DataInfo, Description, EvalError, outputs};
 
-const VERSION: u64 = 1;
+/// In version 1 a config has the keys of every method, and a sweep has only one list.
+const VERSION: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct CellFile<R> {
@@ -25,22 +27,31 @@ pub(super) struct FailureFile {
     pub reason: String,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Manifest {
+/// The cells that one call asked for.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CellList {
     pub name: String,
     pub title: String,
+    #[serde(default)]
+    pub origin: Origin,
     pub quick: bool,
-    /// A hash of all settings but the seeds. Only manifests that agree on it can be merged.
+    /// A hash of all settings but the seeds. Only lists that agree on it can be merged.
     pub plan: String,
     /// The program that planned it.
     #[serde(default)]
     pub build: String,
+    /// In milliseconds since 1970, and later than any earlier list of its name.
+    #[serde(default)]
+    pub started: u64,
     pub datasets: Vec<DataInfo>,
-    pub cells: Vec<ManifestCell>,
+    /// By point, for the cells that get no record.
+    #[serde(default)]
+    pub descriptions: Vec<Description>,
+    pub cells: Vec<ListedCell>,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct ManifestCell {
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ListedCell {
     /// Cells that differ only in their seed have the same point.
     pub point: usize,
     pub label: Option<String>,
@@ -54,35 +65,63 @@ pub(crate) struct ManifestCell {
     pub reason: Option<String>,
 }
 
-impl ManifestCell {
+impl CellList {
+    /// Version 1 shows a single run only by having its name for a plan.
+    pub fn origin(&self) -> Origin {
+        if self.plan == self.name { Origin::Single } else { self.origin }
+    }
+}
+
+impl ListedCell {
     pub fn of(config: &Config) -> Self {
         let (attack, defense) = (config.attack.name.clone(), config.defense.name.clone());
         Self { dataset: config.dataset.clone(), attack, defense, seed: config.seed, ..Self::default() }
     }
 }
 
-/// Writes an object with the format's `version` as its first key.
-pub(crate) fn write_json(path: &Path, contents: &impl Serialize) -> Result<(), EvalError> {
+/// An object with the format's `version` as its first key.
+pub(crate) fn to_json(contents: &impl Serialize) -> io::Result<Vec<u8>> {
     #[derive(Serialize)]
     struct Versioned<T> {
         version: u64,
         #[serde(flatten)]
         contents: T,
     }
-    Ok(write_atomic(path, |file| {
-        serde_json::to_writer_pretty(&mut *file, &Versioned { version: VERSION, contents })?;
-        writeln!(file)
-    })?)
+    let mut bytes = serde_json::to_vec_pretty(&Versioned { version: VERSION, contents })?;
+    bytes.push(b'\n');
+    Ok(bytes)
 }
 
-/// Reads what [`write_json`] wrote.
+/// Adds a file to a store, in the place of one that `is_ours` or beside any other.
+pub(super) fn add_json(
+    path: &Path,
+    contents: &impl Serialize,
+    is_ours: impl FnOnce(&Path) -> bool,
+) -> Result<(), EvalError> {
+    Ok(outputs::add(path, &to_json(contents)?, is_ours)?)
+}
+
+/// Reads what [`to_json`] gave, in this release or an earlier one.
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, EvalError> {
-    let bytes = std::fs::read(path).map_err(|cause| LoadError::Unreadable { path: path.into(), cause })?;
-    let damaged = |error| EvalError::invalid(path, format!("is damaged: {error}"));
-    let contents: Value = serde_json::from_slice(&bytes).map_err(damaged)?;
+    let contents = read_value(path)?;
     let version = &contents["version"];
-    if *version != VERSION {
-        return Err(EvalError::invalid(path, format!("has format version {version}, and this cdca reads {VERSION}")));
+    if !version.as_u64().is_some_and(|version| (1..=VERSION).contains(&version)) {
+        let problem = format!("has format version {version}, and this cdca reads 1 to {VERSION}");
+        return Err(EvalError::invalid(path, problem));
     }
-    serde_json::from_value(contents).map_err(damaged)
+    serde_json::from_value(contents).map_err(|error| damaged(path, error))
+}
+
+/// Whether a file is whole and has a format version, as a user's own JSON has not.
+pub(super) fn is_store_file(path: &Path) -> bool {
+    read_value(path).is_ok_and(|contents| contents["version"].is_u64())
+}
+
+fn read_value(path: &Path) -> Result<Value, EvalError> {
+    let bytes = std::fs::read(path).map_err(|cause| LoadError::Unreadable { path: path.into(), cause })?;
+    serde_json::from_slice(&bytes).map_err(|error| damaged(path, error))
+}
+
+fn damaged(path: &Path, error: serde_json::Error) -> EvalError {
+    EvalError::invalid(path, format!("is damaged: {error}"))
 }

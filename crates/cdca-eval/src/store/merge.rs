@@ -1,149 +1,161 @@
-//! Reading the sweeps of several folders as one.
+//! Reading the results of several calls and folders as one.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use cdca_graph::LoadError;
 
-use super::format::{FailureFile, Manifest, ManifestCell, read_json};
-use super::{cell_path, failure_path, record};
-use crate::{DataInfo, EvalError, Record};
+use super::format::{CellList, FailureFile, ListedCell, is_store_file, read_json};
+use super::{Origin, StoredCell, StoredSweep, cell_path, failure_path, json_files, read_cell};
+use crate::{DataInfo, EvalError};
 
-/// A sweep's latest plan, with the results that there are.
-#[derive(Debug, Clone, PartialEq)]
-pub struct StoredSweep {
-    /// Its name.
-    pub name: String,
-    /// Its heading in a report. The name stands in for a missing one.
-    pub title: String,
-    /// Whether it ran in its quick form, on synthetic data.
-    pub quick: bool,
-    /// The data sets that could be loaded.
-    pub datasets: Vec<DataInfo>,
-    /// Every cell, in the order of the sweep's file.
-    pub cells: Vec<StoredCell>,
-}
+const NOT_RUN: &str = "not run yet";
 
-impl StoredSweep {
-    /// The name of one of its data sets, or its path if another one has that name too.
-    pub fn name_of<'a>(&'a self, data: &'a DataInfo) -> &'a str {
-        let has_namesake = self.datasets.iter().any(|other| other.name == data.name && other != data);
-        let mut records = self.cells.iter().flat_map(|cell| &cell.result);
-        let record = has_namesake.then(|| records.find(|record| record.data == *data)).flatten();
-        record.map_or(&data.name, |record| &record.config.dataset)
-    }
-
-    /// The data sets that were meant to run, and failed or have not run yet. One that is not fetched is not among them.
-    pub fn datasets_without_results(&self) -> Vec<String> {
-        let is_settled =
-            |cell: &&StoredCell| cell.result.as_ref().err().is_none_or(|reason| *reason == not_fetched(&cell.dataset));
-        let settled: HashSet<_> = self.cells.iter().filter(is_settled).map(|cell| &cell.dataset).collect();
-        let open = self.cells.iter().map(|cell| &cell.dataset).filter(|dataset| !settled.contains(dataset));
-        BTreeSet::from_iter(open).into_iter().cloned().collect()
-    }
-}
-
-/// Why the cells of a large data set are left out.
-pub fn not_fetched(dataset: &str) -> String {
-    format!("the real {dataset} is not on this machine; `cdca fetch {dataset}` gets it")
-}
-
-/// One seed of one config of a sweep.
-#[derive(Debug, Clone, PartialEq)]
-pub struct StoredCell {
-    /// Cells that differ only in their seed have the same number.
-    pub point: usize,
-    /// The label of its variant.
-    pub label: Option<String>,
-    /// The data set, as the sweep names it.
-    pub dataset: String,
-    /// The attack's name.
-    pub attack: String,
-    /// The defenses' names.
-    pub defense: String,
-    /// Its value of each key of the grid. `attack`, `defense` and `victim` stand for their `name`.
-    pub axes: BTreeMap<String, serde_json::Value>,
-    /// The seed.
-    pub seed: u64,
-    /// Its record, or why it has none.
-    pub result: Result<Record, String>,
-}
-
-/// The sweeps in `folders`, by name. The parts of one that is in several folders, such as its shards, are merged.
+/// Every result in `folders`, by the name of its sweep. Of several sweeps of one name, the latest comes first.
+///
+/// The parts of a sweep that is in several folders, such as its shards, are merged.
 pub fn read(folders: &[PathBuf]) -> Result<Vec<StoredSweep>, EvalError> {
-    let mut sweeps: BTreeMap<String, (PathBuf, Manifest)> = BTreeMap::new();
-    for path in folders.iter().map(|folder| manifests_in(folder)).collect::<Result<Vec<_>, _>>()?.concat() {
-        let manifest: Manifest = read_json(&path)?;
-        match sweeps.get_mut(&manifest.name) {
-            None => _ = sweeps.insert(manifest.name.clone(), (path, manifest)),
-            Some((_, merged)) if agree(merged, &manifest) => join(merged, manifest),
-            Some((first, _)) => {
-                let problem = format!("has other settings or data than {}: report them apart", first.display());
-                return Err(EvalError::invalid(&path, problem));
-            }
+    let mut lists = Vec::new();
+    let mut keys = Vec::new();
+    for folder in folders {
+        let (own_lists, own_keys) = contents(folder)?;
+        lists.extend(own_lists);
+        keys.extend(own_keys);
+    }
+    lists.extend(unlisted(keys, &lists, folders));
+    let groups = grouped(latest_first(lists));
+    let mut sweeps = Vec::from_iter(groups.into_iter().map(|lists| with_results(lists, folders)));
+    sweeps.sort_by(|one, other| one.name.cmp(&other.name));
+    Ok(sweeps)
+}
+
+/// The lists of a folder, and the keys of its cells.
+fn contents(folder: &Path) -> Result<(Vec<CellList>, Vec<String>), EvalError> {
+    let unreadable = |cause| LoadError::Unreadable { path: folder.into(), cause };
+    folder.read_dir().map_err(unreadable)?;
+    let mut lists = Vec::new();
+    for path in json_files(&folder.join("sweeps")).map_err(unreadable)? {
+        match read_json::<CellList>(&path) {
+            Ok(list) => lists.push(list),
+            Err(error) if is_store_file(&path) => return Err(error),
+            // The cells of a list that was cut short are found all the same.
+            Err(_) => {}
         }
     }
-    Ok(sweeps.into_values().map(|(_, manifest)| with_results(manifest, folders)).collect())
-}
-
-fn manifests_in(folder: &Path) -> Result<Vec<PathBuf>, EvalError> {
-    let list = |folder: &Path| {
-        let paths = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        paths.map_err(|cause| LoadError::Unreadable { path: folder.into(), cause })
-    };
-    let (entries, sweeps): (Vec<PathBuf>, _) = (list(folder)?, folder.join("sweeps"));
-    let mut paths = if entries.contains(&sweeps) { list(&sweeps)? } else { Vec::new() };
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
-    if paths.is_empty() {
+    let cells = json_files(&folder.join("cells")).map_err(unreadable)?;
+    let keys = Vec::from_iter(cells.iter().filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned())));
+    if lists.is_empty() && !keys.iter().any(|key| read_cell(folder, key).is_ok()) {
         return Err(EvalError::invalid(folder, "holds no results: give the folder that `--out` named"));
     }
-    paths.sort();
-    Ok(paths)
+    Ok((lists, keys))
 }
 
-pub(super) fn join(merged: &mut Manifest, other: Manifest) {
-    let added = Vec::from_iter(other.datasets.into_iter().filter(|data| !merged.datasets.contains(data)));
-    merged.datasets.extend(added);
-    merged.cells.extend(other.cells);
+/// A list of the cells that are in none of `lists`, if there are any.
+fn unlisted(mut keys: Vec<String>, lists: &[CellList], folders: &[PathBuf]) -> Option<CellList> {
+    let listed: HashSet<_> = lists.iter().flat_map(|list| &list.cells).flat_map(|cell| &cell.key).collect();
+    keys.retain(|key| !listed.contains(key));
+    let mut list = CellList {
+        name: "unlisted".into(),
+        title: "Results that no sweep lists".into(),
+        origin: Origin::Unlisted,
+        ..CellList::default()
+    };
+    for key in keys {
+        let Some(file) = folders.iter().find_map(|folder| read_cell(folder, &key).ok()) else { continue };
+        add_once(&mut list.datasets, &file.record.data);
+        list.cells.push(ListedCell { key: Some(key), ..ListedCell::of(&file.record.config) });
+    }
+    list.cells.sort_by_key(|cell| (cell.dataset.clone(), cell.attack.clone(), cell.defense.clone()));
+    list.cells.iter_mut().enumerate().for_each(|(point, cell)| cell.point = point);
+    (!list.cells.is_empty()).then_some(list)
 }
 
-pub(super) fn agree(one: &Manifest, other: &Manifest) -> bool {
+/// Among lists without a time, the one that was given last counts as the latest.
+pub(super) fn latest_first(mut lists: Vec<CellList>) -> Vec<CellList> {
+    lists.reverse();
+    lists.sort_by_key(|list| Reverse(list.started));
+    lists
+}
+
+/// The lists of each sweep, in their order.
+pub(super) fn grouped(lists: impl IntoIterator<Item = CellList>) -> Vec<Vec<CellList>> {
+    let mut groups: Vec<Vec<CellList>> = Vec::new();
+    for list in lists {
+        match groups.iter_mut().find(|group| group.iter().all(|member| are_one_sweep(member, &list))) {
+            Some(group) => group.push(list),
+            None => groups.push(vec![list]),
+        }
+    }
+    groups
+}
+
+/// A shard may lack a data set, but may not have other data under the same name.
+fn are_one_sweep(one: &CellList, other: &CellList) -> bool {
     let clashes = |data: &DataInfo| {
         !one.datasets.contains(data) && one.datasets.iter().any(|namesake| namesake.name == data.name)
     };
-    one.plan == other.plan && !other.datasets.iter().any(clashes)
+    one.name == other.name && one.plan == other.plan && one.quick == other.quick && !other.datasets.iter().any(clashes)
 }
 
-/// A cell may be listed more than once, with the key of each build that planned it. Its first record counts.
-pub(super) fn with_results(manifest: Manifest, folders: &[PathBuf]) -> StoredSweep {
-    let mut cells: HashMap<_, StoredCell> = HashMap::new();
-    for cell in manifest.cells {
-        let known = cells.get(&(cell.point, cell.seed));
-        if known.is_some_and(|known| known.result.is_ok()) {
-            continue;
-        }
-        let result = result_of(&cell, folders);
-        let ManifestCell { point, label, dataset, attack, defense, seed, axes, .. } = cell;
-        if known.is_none() || result.is_ok() {
-            cells.insert((point, seed), StoredCell { point, label, dataset, attack, defense, axes, seed, result });
+/// Joins the `lists` of one sweep, of which the latest comes first.
+pub(super) fn with_results(lists: Vec<CellList>, folders: &[PathBuf]) -> StoredSweep {
+    let mut datasets = Vec::new();
+    let mut attempts: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let mut seen = HashSet::new();
+    for list in &lists {
+        list.datasets.iter().for_each(|data| add_once(&mut datasets, data));
+        for cell in list.cells.iter().filter(|cell| seen.insert((cell.point, cell.seed, &cell.key))) {
+            attempts.entry((cell.point, cell.seed)).or_default().push((cell, list));
         }
     }
-    let mut cells = Vec::from_iter(cells.into_values());
-    cells.sort_by_key(|cell| (cell.point, cell.seed));
-    let Manifest { name, title, quick, datasets, .. } = manifest;
-    StoredSweep { name, title, quick, datasets, cells }
+    let latest = &lists[0];
+    StoredSweep {
+        name: latest.name.clone(),
+        title: latest.title.clone(),
+        origin: latest.origin(),
+        quick: latest.quick,
+        datasets,
+        cells: attempts.into_values().flat_map(|attempts| worth_showing(&attempts, folders)).collect(),
+    }
 }
 
-fn result_of(cell: &ManifestCell, folders: &[PathBuf]) -> Result<Record, String> {
-    let key = cell.key.as_deref().ok_or_else(|| cell.reason.clone().unwrap_or_default())?;
-    let mut reason = String::from("not run yet");
-    for folder in folders {
-        match (record(folder, key), read_json(&failure_path(folder, key))) {
-            (Ok(record), _) => return Ok(record),
-            (_, Ok(FailureFile { reason: failure })) => reason = format!("failed: {failure}"),
-            (Err(damage), _) if cell_path(folder, key).exists() => reason = damage.to_string(),
-            _ => {}
-        }
+/// Every record of one cell, after its latest attempt if that failed. A cell that nobody ran says why.
+fn worth_showing(attempts: &[(&ListedCell, &CellList)], folders: &[PathBuf]) -> Vec<StoredCell> {
+    let mut cells = attempts.iter().map(|(cell, list)| stored(cell, list, folders));
+    let Some(latest) = cells.next() else { return Vec::new() };
+    let mut shown = Vec::from_iter(cells.filter(|cell| cell.result.is_ok()));
+    let was_started = attempts[0].0.key.is_some() && latest.result != Err(NOT_RUN.into());
+    if was_started || shown.is_empty() {
+        shown.insert(0, latest);
     }
-    Err(reason)
+    shown
+}
+
+fn stored(cell: &ListedCell, list: &CellList, folders: &[PathBuf]) -> StoredCell {
+    let ListedCell { point, label, dataset, attack, defense, seed, axes, key, reason } = cell.clone();
+    let file = key.as_ref().and_then(|key| folders.iter().find_map(|folder| read_cell(folder, key).ok()));
+    let build = file.as_ref().map_or(&list.build, |file| &file.build).clone();
+    let result = match (file, key) {
+        (Some(file), _) => Ok(file.record),
+        (None, Some(key)) => Err(why_missing(&key, folders)),
+        (None, None) => Err(reason.unwrap_or_default()),
+    };
+    let description = list.descriptions.get(point).cloned();
+    StoredCell { point, label, dataset, attack, defense, description, axes, seed, build, asked: list.started, result }
+}
+
+fn why_missing(key: &str, folders: &[PathBuf]) -> String {
+    let reason_in = |folder: &PathBuf| match read_json(&failure_path(folder, key)) {
+        Ok(FailureFile { reason }) => Some(format!("failed: {reason}")),
+        Err(_) if cell_path(folder, key).exists() => read_cell(folder, key).err().map(|damage| damage.to_string()),
+        Err(_) => None,
+    };
+    folders.iter().find_map(reason_in).unwrap_or_else(|| NOT_RUN.into())
+}
+
+fn add_once(datasets: &mut Vec<DataInfo>, data: &DataInfo) {
+    if !datasets.contains(data) {
+        datasets.push(data.clone());
+    }
 }

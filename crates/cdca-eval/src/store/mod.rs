@@ -1,95 +1,126 @@
-//! A folder of results. Every file in it is written atomically and carries a format version.
+//! A folder of results. Every file in it is written atomically, carries a format version, and is never lost.
 //!
-//! - `cells/KEY.json` is one [`Record`]. The key is a hash of the resolved config, the data and the running program,
-//!   so sweeps share the cells that they have in common and nothing else.
+//! - `cells/KEY.json` is one [`Record`]. The key is a hash of the resolved config, its methods' versions, the data and
+//!   the build, so sweeps share the cells that they have in common and nothing else.
 //! - `failures/KEY.json` says why a cell has no record. It never stops a new attempt.
-//! - `sweeps/NAME.json` lists the cells of a sweep's latest plan. All shards write the same list.
+//! - `sweeps/NAME-HASH.json` lists the cells of one call. All shards write the same list.
 //! - `models/` holds the victims and generators of single runs.
 
 mod format;
 mod merge;
 mod single;
+mod stored;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+use std::{fs, io, slice};
 
-use sha2::{Digest, Sha256};
-
-use self::format::{CellFile, FailureFile};
-pub(crate) use self::format::{Manifest, ManifestCell, read_json, write_json};
-pub use self::merge::{StoredCell, StoredSweep, not_fetched, read};
+use self::format::{CellFile, FailureFile, add_json};
+pub(crate) use self::format::{CellList, ListedCell, read_json, to_json};
+pub use self::merge::read;
+pub use self::stored::{Origin, StoredCell, StoredSweep, not_fetched};
+use crate::outputs::{hash_of, hash_of_file};
 use crate::{EvalError, Experiment, Record};
 
-/// A folder of results, as the running program writes to it.
+/// A folder of results, as one build writes to it.
 #[derive(Debug, Clone)]
 pub struct Store {
     folder: PathBuf,
     build: String,
 }
 
+/// A hash of the running program. Unlike a version number, it covers local edits and a user's own methods.
+pub fn build_id() -> io::Result<String> {
+    let hash = std::env::current_exe().and_then(|program| hash_of_file(&program));
+    hash.map_err(|error| io::Error::other(format!("cannot read the running program: {error}")))
+}
+
 impl Store {
-    /// The store in `folder`, which is made by the first write.
+    /// The store in `folder`, which is made by the first write. The build is the running program.
     pub fn open(folder: impl Into<PathBuf>) -> Result<Self, EvalError> {
-        let unreadable = |error: io::Error| io::Error::other(format!("cannot read the running program: {error}"));
-        Ok(Self { folder: folder.into(), build: build_id().map_err(unreadable)? })
+        Ok(Self::with_build(folder, build_id()?))
     }
 
-    /// Its folder.
-    pub fn folder(&self) -> &Path {
-        &self.folder
+    /// The same for a host program, such as an interpreter, whose own bytes say nothing about this library's.
+    pub fn with_build(folder: impl Into<PathBuf>, build: impl Into<String>) -> Self {
+        Self { folder: folder.into(), build: build.into() }
     }
 
-    /// The sweep called `name`, as far as it has run.
+    /// The build that its new results are stored under.
+    pub fn build(&self) -> &str {
+        &self.build
+    }
+
+    /// The sweep called `name` that was started last, as far as it has run.
     pub fn sweep(&self, name: &str) -> Result<StoredSweep, EvalError> {
-        Ok(merge::with_results(read_json(&self.manifest_path(name))?, std::slice::from_ref(&self.folder)))
+        let latest = self.lists_called(name).into_iter().next();
+        let absent = || EvalError::invalid(&self.folder, format!("holds no sweep called {name}"));
+        Ok(self.results_of(latest.ok_or_else(absent)?))
+    }
+
+    /// The results of `list`, with those of earlier calls that differ from it only in their seeds or their build.
+    pub(crate) fn results_of(&self, list: CellList) -> StoredSweep {
+        let earlier = self.lists_called(&list.name);
+        let lists = merge::grouped([list].into_iter().chain(earlier)).swap_remove(0);
+        merge::with_results(lists, slice::from_ref(&self.folder))
     }
 
     pub(crate) fn key(&self, experiment: &Experiment, seed: u64) -> String {
         let (config, data) = (experiment.config().with_seed(seed), experiment.data().info());
-        digest(format!("{config:?} {} {} {}", data.name, data.fingerprint, self.build))
+        hash_of(format!("{config:?} {} {} {} {}", experiment.identity(), data.name, data.fingerprint, self.build))
     }
 
     /// Whether the cell has an undamaged record.
     pub(crate) fn has(&self, key: &str) -> bool {
-        record(&self.folder, key).is_ok()
+        read_cell(&self.folder, key).is_ok()
     }
 
+    /// Stores a record. If the cell has one with other metrics, as a GPU may give, both are kept.
     pub(crate) fn save(&self, key: &str, record: &Record) -> Result<(), EvalError> {
-        write_json(&cell_path(&self.folder, key), &CellFile { key: key.into(), build: self.build.clone(), record })?;
-        // A record wins over a failure, so one that stays does no harm.
-        let _ = fs::remove_file(failure_path(&self.folder, key));
+        let key = match read_cell(&self.folder, key) {
+            Ok(stored) if stored.record.metrics == record.metrics => return Ok(()),
+            Ok(_) => hash_of(format!("{key} {:?}", record.metrics)),
+            Err(_) => key.into(),
+        };
+        let file = CellFile { key: key.clone(), build: self.build.clone(), record };
+        add_json(&cell_path(&self.folder, &key), &file, |_| self.has(&key))?;
+        let failure = failure_path(&self.folder, &key);
+        if is_failure(&failure) {
+            // A record wins over a failure, so one that stays does no harm.
+            let _ = fs::remove_file(failure);
+        }
         Ok(())
     }
 
     pub(crate) fn save_failure(&self, key: &str, reason: &str) -> Result<(), EvalError> {
-        write_json(&failure_path(&self.folder, key), &FailureFile { reason: reason.into() })
+        add_json(&failure_path(&self.folder, key), &FailureFile { reason: reason.into() }, is_failure)
     }
 
-    /// Saves a sweep's plan. What an earlier call of the same plan and build has stored stays listed, so that other
-    /// seeds, or a shard that lacks a data set, hide nothing.
-    pub(crate) fn save_plan(&self, mut manifest: Manifest) -> Result<(), EvalError> {
-        manifest.build.clone_from(&self.build);
-        let earlier = read_json::<Manifest>(&self.manifest_path(&manifest.name)).ok();
-        if let Some(mut earlier) =
-            earlier.filter(|earlier| earlier.build == self.build && merge::agree(earlier, &manifest))
-        {
-            let listed: HashSet<_> = manifest.cells.iter().map(|cell| (cell.point, cell.key.clone())).collect();
-            earlier.cells.retain(|cell| cell.key.is_some() && !listed.contains(&(cell.point, cell.key.clone())));
-            merge::join(&mut manifest, earlier);
+    /// Adds `list` as the latest of its name, unless it is that already. No earlier list is changed.
+    pub(crate) fn save_list(&self, list: CellList) -> Result<(), EvalError> {
+        let latest = self.lists_called(&list.name).into_iter().next();
+        let before = latest.as_ref().map_or(0, |latest| latest.started);
+        let list = CellList { started: before, ..list };
+        // Single runs are reported together, so one of another name may have come between.
+        if list.origin == Origin::Sweep && latest.as_ref() == Some(&list) {
+            return Ok(());
         }
-        self.save_manifest(&manifest.name, &manifest)
+        // Named before it gets its time, so that shards that start together write one file.
+        let hash = hash_of(to_json(&list)?);
+        let path = self.folder.join(format!("sweeps/{}-{}.json", list.name, &hash[..16]));
+        let list = CellList { started: milliseconds_now().max(before + 1), ..list };
+        add_json(&path, &list, |path| read_json::<CellList>(path).is_ok())
     }
 
-    pub(crate) fn save_manifest(&self, file_stem: &str, manifest: &Manifest) -> Result<(), EvalError> {
-        write_json(&self.manifest_path(file_stem), manifest)
-    }
-
-    fn manifest_path(&self, name: &str) -> PathBuf {
-        self.folder.join(format!("sweeps/{name}.json"))
+    /// The latest first.
+    fn lists_called(&self, name: &str) -> Vec<CellList> {
+        let mut paths = json_files(&self.folder.join("sweeps")).unwrap_or_default();
+        paths.retain(|path| path.file_name().unwrap_or_default().to_string_lossy().starts_with(name));
+        let mut lists: Vec<CellList> = paths.iter().filter_map(|path| read_json(path).ok()).collect();
+        lists.retain(|list| list.name == name);
+        merge::latest_first(lists)
     }
 }
 
@@ -101,31 +132,30 @@ fn failure_path(folder: &Path, key: &str) -> PathBuf {
     folder.join(format!("failures/{key}.json"))
 }
 
-fn record(folder: &Path, key: &str) -> Result<Record, EvalError> {
+fn is_failure(path: &Path) -> bool {
+    read_json::<FailureFile>(path).is_ok()
+}
+
+fn read_cell(folder: &Path, key: &str) -> Result<CellFile<Record>, EvalError> {
     let path = cell_path(folder, key);
     let file: CellFile<Record> = read_json(&path)?;
     if file.key != key {
         return Err(EvalError::invalid(&path, "holds another cell"));
     }
-    Ok(file.record.completed())
+    Ok(CellFile { record: file.record.completed(), ..file })
 }
 
-/// The first 128 bits of a text's SHA-256, in hexadecimal.
-pub(crate) fn digest(text: String) -> String {
-    shortened(Sha256::new_with_prefix(text))
-}
-
-fn shortened(hash: Sha256) -> String {
-    format!("{:032x}", hash.finalize()[..16].iter().fold(0, |number, &byte| number << 8 | u128::from(byte)))
-}
-
-/// A hash of the running program. Unlike a version number, it covers local edits and a user's own methods.
-pub fn build_id() -> io::Result<String> {
-    let (mut program, mut hash, mut buffer) = (File::open(std::env::current_exe()?)?, Sha256::new(), vec![0; 1 << 16]);
-    loop {
-        match program.read(&mut buffer)? {
-            0 => return Ok(shortened(hash)),
-            length => hash.update(&buffer[..length]),
-        }
+/// The JSON files in `folder`, by name. A folder that does not exist has none.
+fn json_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    if !folder.is_dir() {
+        return Ok(Vec::new());
     }
+    let mut paths = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension() == Some("json".as_ref()));
+    paths.sort();
+    Ok(paths)
+}
+
+fn milliseconds_now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as u64)
 }

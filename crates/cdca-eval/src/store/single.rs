@@ -1,30 +1,37 @@
-//! Results that come from no sweep. Each config is listed as a sweep of its own, so that a report shows it.
+//! Results that come from no sweep. Each config gets a list of its own, so that a report shows it.
 
 use std::path::PathBuf;
 
-use super::{Manifest, ManifestCell, Store, digest};
+use super::{CellList, ListedCell, Origin, Store};
+use crate::outputs::hash_of;
 use crate::{Config, DataInfo, EvalError, Experiment, Outcome, Record};
 
 impl Store {
     /// Lists the seeds of `experiment` under `title`. Returns the folder that their models will be saved in.
+    ///
+    /// Call it before the training: it refuses a folder that cannot take the results.
     pub fn list_run(&self, title: &str, experiment: &Experiment) -> Result<PathBuf, EvalError> {
-        let (config, data) = (experiment.config(), experiment.data().info());
-        self.list(run_name(experiment), title, config, data, |seed| self.key(experiment, seed))?;
+        let config = experiment.config();
+        let folders = config.seed_range().map(|seed| self.seed_models(experiment, seed));
+        folders.filter(|folder| folder.exists()).try_for_each(|folder| Experiment::model_files(&folder).map(drop))?;
+        let key = |seed| self.key(experiment, seed);
+        self.list(self.run_name(experiment), title, config, experiment.data().info(), key)?;
         Ok(self.models(experiment))
     }
 
     /// Stores the record and the models of one of those seeds.
     pub fn save_outcome(&self, experiment: &Experiment, outcome: &Outcome) -> Result<(), EvalError> {
         self.save(&self.key(experiment, outcome.seed), &Record::new(experiment, outcome))?;
-        experiment.save_models(outcome, &self.models(experiment).join(format!("seed-{}", outcome.seed)))
+        experiment.save_models(outcome, &self.seed_models(experiment, outcome.seed))
     }
 
-    /// Stores the score of an outside model. Scores that differ only in their seed are listed together.
+    /// Stores the score of an outside model. An earlier score of other predictions stays beside it.
     pub fn save_score(&self, title: &str, record: &Record) -> Result<(), EvalError> {
-        let (config, data) = (&record.config, &record.data);
-        let key = |seed| digest(format!("score {:?} {}", config.with_seed(seed), data.fingerprint));
-        self.save(&key(config.seed), record)?;
-        self.list(format!("score-{}", &key(0)[..8]), title, config, data, key)
+        let Record { config, data, metrics, .. } = record;
+        let subject = hash_of(format!("score {:?} {}", config.with_seed(0), data.fingerprint));
+        let key = hash_of(format!("{subject} {} {metrics:?} {}", config.seed, self.build));
+        self.save(&key, record)?;
+        self.list(format!("score-{}", &subject[..8]), title, config, data, |_| key.clone())
     }
 
     fn list(
@@ -35,26 +42,28 @@ impl Store {
         data: &DataInfo,
         key: impl Fn(u64) -> String,
     ) -> Result<(), EvalError> {
-        let cell = |seed| ManifestCell { seed, key: Some(key(seed)), ..ManifestCell::of(config) };
-        let manifest = Manifest {
-            build: self.build.clone(),
+        let cell = |seed| ListedCell { seed, key: Some(key(seed)), ..ListedCell::of(config) };
+        self.save_list(CellList {
+            name,
             title: title.into(),
-            quick: false,
-            plan: name.clone(),
+            origin: Origin::Single,
+            build: self.build.clone(),
             datasets: vec![data.clone()],
             cells: config.seed_range().map(cell).collect(),
-            name,
-        };
-        // A file for each range of seeds, which a reader merges: no two processes ever have to amend one file.
-        self.save_manifest(&format!("{}-seeds-{}+{}", manifest.name, config.seed, config.seeds), &manifest)
+            ..CellList::default()
+        })
+    }
+
+    /// Another build or another version of a method gets another name, and so replaces no model.
+    fn run_name(&self, experiment: &Experiment) -> String {
+        format!("run-{}", &self.key(experiment, 0)[..8])
     }
 
     fn models(&self, experiment: &Experiment) -> PathBuf {
-        self.folder.join("models").join(run_name(experiment))
+        self.folder.join("models").join(self.run_name(experiment))
     }
-}
 
-fn run_name(experiment: &Experiment) -> String {
-    let hash = digest(format!("{:?} {}", experiment.config().with_seed(0), experiment.data().info().fingerprint));
-    format!("run-{}", &hash[..8])
+    fn seed_models(&self, experiment: &Experiment, seed: u64) -> PathBuf {
+        self.models(experiment).join(format!("seed-{seed}"))
+    }
 }

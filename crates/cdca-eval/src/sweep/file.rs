@@ -32,8 +32,10 @@ struct Block {
 
 /// One config of a sweep, with all its seeds.
 #[derive(Debug, Clone)]
-pub(super) struct Point {
+pub struct Point {
+    /// The label of its variant.
     pub label: Option<String>,
+    /// All that the file and the flags set for it.
     pub settings: Settings,
     /// The part of `settings` that a grid chose.
     pub axes: Settings,
@@ -88,6 +90,11 @@ impl Sweep {
         &self.name
     }
 
+    /// Its heading in a report.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
     /// This sweep with its `[quick]` table laid on top, and `demo` for every data set.
     pub fn quick(self) -> Self {
         Self { is_quick: true, ..self }
@@ -104,7 +111,7 @@ impl Sweep {
     }
 
     /// Every distinct point, variant by variant.
-    pub(super) fn points(&self) -> Result<Vec<Point>, EvalError> {
+    pub fn points(&self) -> Result<Vec<Point>, EvalError> {
         let mut last = Block { settings: self.overrides.clone(), ..Block::default() };
         if self.is_quick {
             last.settings.set("dataset", "demo");
@@ -121,7 +128,7 @@ impl Sweep {
                 return Err(EvalError::Syntax(format!("{} has more than {MOST_POINTS} configs", self.name)));
             }
             let point = |axes| Point { label: label.clone(), settings: settings.and(&axes), axes, variant: place };
-            points.extend(crossed(&grid).into_iter().map(point));
+            points.extend(crossed(&grid).into_iter().map(|axes| Table::from_iter(axes).into()).map(point));
         }
         let mut seen = HashSet::new();
         points.retain(|point| seen.insert(format!("{:?}", (&point.label, &point.settings))));
@@ -166,11 +173,19 @@ impl Block {
     }
 }
 
-fn crossed(grid: &BTreeMap<String, Vec<Value>>) -> Vec<Settings> {
-    grid.iter().fold(vec![Settings::default()], |points, (key, values)| {
-        let pairs = points.iter().flat_map(|point| values.iter().map(move |value| (point, value)));
-        pairs.map(|(point, value)| point.clone().set(key, value.clone()).clone()).collect()
-    })
+/// Every combination of one value for each key. The last key changes fastest.
+pub fn crossed<V: Clone>(grid: &BTreeMap<String, Vec<V>>) -> Vec<BTreeMap<String, V>> {
+    let mut points = vec![BTreeMap::new()];
+    for (key, values) in grid {
+        let mut wider = Vec::new();
+        for point in &points {
+            wider.extend(
+                values.iter().map(|value| point.clone().into_iter().chain([(key.clone(), value.clone())]).collect()),
+            );
+        }
+        points = wider;
+    }
+    points
 }
 
 fn take<T: serde::de::DeserializeOwned>(table: &mut Table, key: &str, kind: &str) -> Result<Option<T>, EvalError> {

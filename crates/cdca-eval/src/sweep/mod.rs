@@ -12,7 +12,7 @@ mod shard;
 mod tests;
 mod unread;
 
-pub use self::file::Sweep;
+pub use self::file::{Point, Sweep, crossed};
 pub use self::plan::{SweepPlan, load_unless_large};
 pub use self::schedule::{Finished, Work};
 pub use self::shard::Shard;

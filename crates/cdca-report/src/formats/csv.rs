@@ -1,38 +1,48 @@
 //! A table as CSV, with numbers unrounded. An interval or a verdict's evidence gets a column of its own.
 
-use std::io::{self, Write};
+use std::io;
 
 use cdca_graph::escape_cell;
 
 use crate::document::{Cell, Table};
 
-pub fn write(table: &Table, out: impl Write) -> io::Result<()> {
-    let second_columns = Vec::from_iter((0..table.header.len()).map(|at| {
-        table.column(at).find_map(|cell| match cell {
-            Cell::Mean { .. } => Some("ci95"),
+pub fn render(table: &Table) -> io::Result<Vec<u8>> {
+    let mut columns = Vec::new();
+    for (at, heading) in table.header.iter().enumerate() {
+        let (main, lesser): (Vec<_>, Vec<_>) = table.column(at).map(fields).unzip();
+        columns.push((text(&heading.key), main));
+        let second_key = table.column(at).find_map(|cell| match cell {
+            Cell::Mean(mean) => Some(mean.kind.key()),
             Cell::Verdict { .. } => Some("evidence"),
             _ => None,
-        })
-    }));
-    let mut writer = csv::Writer::from_writer(out);
-    writer.write_record(table.header.iter().zip(&second_columns).flat_map(|(name, second)| {
-        [Some(text(name)), second.map(|second| text(&format!("{name} {second}")))].into_iter().flatten()
-    }))?;
-    for row in &table.rows {
-        let fields = row.iter().zip(&second_columns);
-        writer.write_record(fields.flat_map(|(cell, second)| both(cell).into_iter().take(1 + second.iter().len())))?;
+        });
+        columns.extend(second_key.map(|second| (text(&format!("{} {second}", heading.key)), lesser)));
     }
-    writer.flush()
+    let header = columns.iter().map(|(key, _)| key.clone()).collect();
+    let row = |at: usize| columns.iter().map(|(_, fields)| fields[at].clone()).collect();
+    records([header].into_iter().chain((0..table.rows.len()).map(row)))
 }
 
-fn both(cell: &Cell) -> [String; 2] {
+pub fn records(rows: impl IntoIterator<Item = Vec<String>>) -> io::Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    rows.into_iter().try_for_each(|row| writer.write_record(row))?;
+    writer.into_inner().map_err(|error| error.into_error())
+}
+
+fn fields(cell: &Cell) -> (String, String) {
     match cell {
-        Cell::Mean { mean, ci95, .. } => [mean.to_string(), ci95.map(|ci95| ci95.to_string()).unwrap_or_default()],
-        _ => <[String; 2]>::from(cell.parts()).map(|part| text(&part)),
+        Cell::Empty => Default::default(),
+        Cell::Mean(mean) => (mean.value.to_string(), mean.spread.map(|spread| spread.to_string()).unwrap_or_default()),
+        Cell::Name { full, .. } => (text(full), String::new()),
+        _ => {
+            let (main, lesser) = cell.parts();
+            (text(&main), text(&lesser))
+        }
     }
 }
 
-/// `none` is the name of an attack and of a defense here, and not a label that could be taken for a gap.
-fn text(text: &str) -> String {
-    if text.is_empty() || text == "none" { text.into() } else { escape_cell(text).into() }
+/// `none` is the name of a method here, and not a label that could be taken for a gap. A number is no formula.
+pub fn text(text: &str) -> String {
+    let is_harmless = text.is_empty() || text == "none" || text.parse().is_ok_and(f64::is_finite);
+    if is_harmless { text.into() } else { escape_cell(text).into() }
 }

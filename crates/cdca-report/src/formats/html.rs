@@ -2,9 +2,9 @@
 
 use minijinja::{Value, context};
 
-use crate::claims::Verdict;
 use crate::document::{Block, Cell, Document, Table};
 use crate::page;
+use crate::paper::Verdict;
 
 pub fn render(document: &Document) -> Result<String, minijinja::Error> {
     let blocks = |blocks: &[Block]| Value::from_iter(blocks.iter().map(block));
@@ -31,10 +31,16 @@ fn block(block: &Block) -> Value {
 
 fn table(table: &Table) -> Value {
     let header = table.header.iter().enumerate();
-    let header = header.map(|(at, name)| context! { name => name.as_str(), number => table.is_numeric(at) });
-    let rows = table.rows.iter().map(|row| Value::from_iter(row.iter().map(cell)));
-    let (id, caption) = (table.id.as_str(), table.caption.as_str());
-    context! { id, caption, header => Value::from_iter(header), rows => Value::from_iter(rows) }
+    let header =
+        header.map(|(at, heading)| context! { name => heading.words.as_str(), number => table.is_numeric(at) });
+    let row = |(row, starts_group): (&Vec<Cell>, bool)| context! { cells => Value::from_iter(row.iter().map(cell)), starts_group };
+    context! {
+        id => table.id.as_str(),
+        caption => table.caption.as_str(),
+        header => Value::from_iter(header),
+        rows => Value::from_iter(table.rows.iter().zip(table.group_starts()).map(row)),
+        notes => Value::from_iter(table.notes.iter().map(String::as_str)),
+    }
 }
 
 fn cell(cell: &Cell) -> Value {

@@ -2,7 +2,7 @@
 
 use minijinja::HtmlEscape;
 
-use crate::document::{Block, Cell, Document, Table};
+use crate::document::{Block, Cell, Document, Table, printable};
 
 pub fn render(document: &Document) -> String {
     let mut parts = vec![format!("# {}", escape(&document.title))];
@@ -20,7 +20,11 @@ fn block(block: &Block) -> String {
         Block::Warning(text) => format!("> **{}**", escape(text)),
         Block::Table(shown) => format!("### {}\n\n{}", escape(&shown.caption), table(shown)),
         Block::Folded(shown) => {
-            format!("<details><summary>{}</summary>\n\n{}\n\n</details>", HtmlEscape(&shown.caption), table(shown))
+            format!(
+                "<details><summary>{}</summary>\n\n{}\n\n</details>",
+                HtmlEscape(&printable(&shown.caption)),
+                table(shown)
+            )
         }
         Block::Figure { pictures, caption } => {
             let images =
@@ -32,12 +36,13 @@ fn block(block: &Block) -> String {
 
 fn table(table: &Table) -> String {
     let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
-    let header = line(table.header.iter().map(|name| escape(name)).collect());
+    let header = line(table.header.iter().map(|heading| escape(&heading.words)).collect());
     let rule =
         line((0..table.header.len()).map(|at| if table.is_numeric(at) { "--:" } else { "---" }.into()).collect());
     let written = |cell: &Cell| cell.written(escape, |text| format!("**{text}**"));
     let rows = table.rows.iter().map(|row| line(row.iter().map(written).collect()));
-    Vec::from_iter([header, rule].into_iter().chain(rows)).join("\n")
+    let grid = Vec::from_iter([header, rule].into_iter().chain(rows)).join("\n");
+    if table.notes.is_empty() { grid } else { format!("{grid}\n\n{}", escape(&table.notes.join(" "))) }
 }
 
 fn escape(text: &str) -> String {

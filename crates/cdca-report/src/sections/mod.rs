@@ -1,73 +1,90 @@
 //! What a report holds, and in which order.
 
-mod baselines;
-mod defenses;
-mod generic;
+mod builds;
+mod chapters;
 mod inventory;
-mod paper;
-mod pictures;
-mod verdicts;
+mod own;
+pub mod pictures;
 
-use super::ReportError;
-use super::document::{Block, Document, Section};
-use super::results::{DATASET, DEFENSE, Results, distinct, series_of};
 use cdca_eval::store::StoredSweep;
 
-type Blocks = Result<Vec<Block>, ReportError>;
+use self::chapters::{Chapter, chapters};
+pub use self::inventory::counts;
+pub use self::own::{settings_that_vary, title_of};
+use crate::document::{Block, Document, Section};
+use crate::naming::Style;
+use crate::paper::{PaperExperiment, verdicts};
+use crate::results::{Results, distinct};
+use crate::series::Series;
+use crate::{ReportError, ReportOptions, runs};
 
-/// A sweep of `configs/`: its name, the axes that its section expects besides data set and attack, and that section.
-type Known = (&'static str, &'static [&'static str], fn(&Results) -> Blocks);
+pub fn document(sweeps: &[StoredSweep], options: &ReportOptions) -> Result<Document, ReportError> {
+    let style = Style::new(sweeps, options);
+    let experiments = PaperExperiment::all()?;
+    let chapters = chapters(sweeps, &experiments, options)?;
+    let all = Vec::from_iter(chapters.iter().flat_map(|chapter| &chapter.series));
 
-const KNOWN: [Known; 8] = [
-    ("table2", &[], paper::attacks),
-    ("table3", &[DEFENSE], paper::under_defenses),
-    ("fig3", &[paper::LAYERS], paper::depth),
-    ("fig4", &[paper::BUDGET], paper::budget),
-    ("fig5", &[], paper::ablations),
-    ("fig6", &[paper::BETA, paper::GAMMA], paper::weights),
-    ("baselines", &[], baselines::section),
-    ("defenses", &[DEFENSE], defenses::section),
-];
-
-/// The place of a sweep in [`KNOWN`]. One that was given more axes is a user's own, whatever its name.
-fn known(sweep: &StoredSweep) -> Option<usize> {
-    KNOWN.iter().position(|(name, axes, _)| {
-        let expected = |axis: &String| [DATASET, "attack"].iter().chain(*axes).any(|known| known == axis);
-        *name == sweep.name && sweep.cells.iter().flat_map(|cell| cell.axes.keys()).all(expected)
+    let mut sections =
+        vec![verdicts::section(&judged(&chapters), &style)?, inventory::datasets(sweeps, &chapters, &style)];
+    for chapter in &chapters {
+        sections.push(section(chapter, &style)?);
+    }
+    sections.extend([inventory::not_run(sweeps, &style), builds::section(&chapters)]);
+    sections.push(inventory::glossary(&sections, &style));
+    for section in &mut sections {
+        section.blocks.retain(|block| !block.is_empty());
+    }
+    sections.retain(|section| !section.blocks.is_empty());
+    Ok(Document {
+        title: options.title.clone().unwrap_or_else(|| "CDCA results".into()),
+        preface: preface(sweeps, &all, &style),
+        sections,
+        runs: runs::render(&all)?,
     })
 }
 
-pub fn document(sweeps: &[StoredSweep]) -> Result<Document, ReportError> {
-    let mut sweeps = Vec::from_iter(sweeps);
-    sweeps.sort_by_key(|sweep| known(sweep).unwrap_or(KNOWN.len()));
-    let series = sweeps.iter().map(|sweep| series_of(sweep)).collect::<Result<Vec<_>, _>>()?;
-    let results = Vec::from_iter(series.iter().map(|series| Results(series.iter().collect())));
-    let both = || sweeps.iter().copied().zip(&results);
-
-    let mut sections = Vec::new();
-    let judged = both().filter(|(sweep, _)| known(sweep).is_some());
-    sections.push(verdicts::section(
-        &judged.map(|(sweep, results)| (sweep.name.as_str(), (results, sweep.datasets_without_results()))).collect(),
-    )?);
-    sections.push(inventory::datasets(&sweeps));
-    for (at, (sweep, results)) in both().enumerate().filter(|(_, (_, results))| results.first().is_some()) {
-        let blocks = known(sweep).map_or_else(|| generic::section(at, sweep, results), |at| KNOWN[at].2(results))?;
-        sections.push(Section { title: sweep.title.clone(), blocks });
-    }
-    sections.extend([inventory::not_run(&sweeps), inventory::glossary()]);
-    sections.iter_mut().for_each(|section| section.blocks.retain(|block| !block.is_empty()));
-    sections.retain(|section| !section.blocks.is_empty());
-    Ok(Document { title: "CDCA results".into(), preface: preface(&sweeps, &results), sections })
+fn judged<'a>(chapters: &'a [Chapter<'a>]) -> verdicts::Sweeps<'a> {
+    let judged = |chapter: &'a Chapter<'a>| {
+        let missing = chapter.sweeps.iter().flat_map(|sweep| sweep.datasets_without_results());
+        Some((chapter.experiment?.name, (Results::latest(&chapter.series), missing.collect())))
+    };
+    chapters.iter().filter_map(judged).collect()
 }
 
-fn preface(sweeps: &[&StoredSweep], results: &[Results]) -> Vec<Block> {
-    let backends = distinct(results.iter().flat_map(|results| &results.0).map(|series| series.fact("backend")));
-    let on = if backends.is_empty() { String::new() } else { format!(" on the backend {}", backends.join(" and ")) };
-    let mut blocks = vec![Block::Text(format!(
-        "Written by the command \"cdca report\" from stored runs{on}. Rates are in percent: the mean over seeds ± half \
-         its 95% interval, from Student's t. Bold marks the best mean, whether or not its lead is significant; the \
-         controls sba and none do not compete. The last section explains each metric."
-    ))];
+fn section(chapter: &Chapter, style: &Style) -> Result<Section, ReportError> {
+    let results = Results::latest(&chapter.series);
+    let mut blocks = Vec::from_iter(caveat(&results.0, style));
+    if !chapter.series.is_empty() {
+        blocks.extend(chapter.warning.clone().map(Block::Warning));
+    }
+    let parts = match chapter.experiment.filter(|_| !style.options.changes_layout()) {
+        Some(experiment) => experiment.parts.clone(),
+        None => own::parts(&chapter.id, &results, style.options),
+    };
+    for part in parts {
+        blocks.extend(part.blocks(&chapter.title, &results, style)?);
+    }
+    blocks.extend(builds::superseded(chapter, style));
+    Ok(Section { title: chapter.title.clone(), blocks })
+}
+
+/// The warning for results whose unpoisoned model is no better than guessing.
+fn caveat(all: &[&Series], style: &Style) -> Option<Block> {
+    let caveat = all.iter().find_map(|series| series.caveat())?;
+    let affected = all.iter().filter(|series| series.caveat().is_some());
+    let datasets = distinct(affected.map(|series| style.data_name(series.data())));
+    Some(Block::Warning(format!("{caveat} That concerns the results marked ‡, on {}.", datasets.join(", "))))
+}
+
+fn preface(sweeps: &[StoredSweep], all: &[&Series], style: &Style) -> Vec<Block> {
+    let mut blocks = Vec::from_iter(caveat(all, style));
+    blocks.push(Block::Text(format!(
+        "The command \"cdca report\" made this from stored runs. Rates are in percent: the mean over seeds ± {}. A range \
+         that would leave the possible values is cut there, and given by its ends in brackets. Bold marks the best mean, \
+         whether or not its lead is significant. Beside a method's name are the settings in which it departs from its \
+         defaults. The last section explains each metric.",
+        style.options.spread.words()
+    )));
     if sweeps.iter().any(|sweep| sweep.quick) {
         let warning = "Quick runs use a synthetic graph, few seeds and mostly short training. Their figures and verdicts \
                        show that the pipeline works, and say nothing about the paper.";
@@ -75,5 +92,6 @@ fn preface(sweeps: &[&StoredSweep], results: &[Results]) -> Vec<Block> {
     } else if sweeps.iter().flat_map(|sweep| &sweep.datasets).any(|data| data.synthetic) {
         blocks.push(Block::Warning("Data marked as synthetic was generated. Its figures are not real results.".into()));
     }
+    blocks.extend(builds::warning(all, style.options));
     blocks
 }

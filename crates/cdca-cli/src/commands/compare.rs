@@ -1,0 +1,77 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use cdca_eval::store;
+use cdca_report::{CompareOptions, Difference, Differences, compare, printable};
+
+use crate::result_table::text_table;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Each config of A is set against the config of B that ran under the same conditions, seed by seed.
+
+Examples:
+  cdca compare results --between guard prune
+  cdca compare results --between cdca \"no collateral terms\" --metric neighbour_damage
+  cdca compare results --between attack.budget=60 attack.budget=30 --json"
+)]
+pub struct Compare {
+    /// Folders that `sweep`, `run` or `score` wrote with --out
+    #[arg(value_name = "DIR", required = true)]
+    folders: Vec<PathBuf>,
+    /// The two sides: attacks, defenses, victims, labels of variants, or KEY=VALUE
+    #[arg(long, num_args = 2, action = clap::ArgAction::Set, value_names = ["A", "B"], required = true)]
+    between: Vec<String>,
+    /// The metrics to compare [default: the main ones for attacks or for defenses]
+    #[arg(long = "metric", value_name = "KEY", value_delimiter = ',')]
+    metrics: Vec<String>,
+    /// Let the seeds of different builds share a mean
+    #[arg(long)]
+    pool_builds: bool,
+    /// Print one JSON object instead of a table
+    #[arg(long)]
+    json: bool,
+}
+
+impl Compare {
+    pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
+        let between = self.between.first_chunk().cloned().unwrap_or_default();
+        let options = CompareOptions { between, metrics: self.metrics, pool_builds: self.pool_builds };
+        let differences = compare(&store::read(&self.folders)?, &options)?;
+        if self.json {
+            return Ok(writeln!(out, "{:#}", serde_json::to_value(&differences)?)?);
+        }
+        Ok(print(&differences, out)?)
+    }
+}
+
+fn print(
+    Differences { between: [a, b], differences, notes }: &Differences,
+    out: &mut impl Write,
+) -> std::io::Result<()> {
+    notes.iter().try_for_each(|note| writeln!(out, "{}", printable(note)))?;
+    writeln!(out, "{} minus {}, paired by seed: mean ± 95% interval", printable(a), printable(b))?;
+    let header = ["conditions", "A", "B", "metric", "mean of A", "mean of B", "A − B", "seeds", ""].map(String::from);
+    writeln!(out, "{}", text_table([header].into_iter().chain(differences.iter().map(row))))
+}
+
+fn row(of: &Difference) -> [String; 9] {
+    let mean = |mean: Option<f64>| mean.map_or("–".into(), |mean| format!("{mean:.1}"));
+    let outcome = match of.difference.mean {
+        Some(difference) if of.significant && difference > 0.0 => "A is higher",
+        Some(_) if of.significant => "A is lower",
+        Some(_) => "no clear difference",
+        None => "",
+    };
+    [
+        of.conditions.clone(),
+        of.a.clone(),
+        of.b.clone(),
+        of.metric.clone(),
+        mean(of.mean_a),
+        mean(of.mean_b),
+        of.written(),
+        of.difference.n.to_string(),
+        outcome.into(),
+    ]
+}

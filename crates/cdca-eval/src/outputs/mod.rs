@@ -1,0 +1,199 @@
+//! Writing into a user's folder without losing anything in it.
+//!
+//! A hidden list in the folder has the hash of each file that cdca wrote there. A file is replaced or removed only
+//! while it has such a hash. The list only grows, and a hash is entered before its file appears, so an interrupted
+//! command can be repeated.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Component, Path, PathBuf};
+
+use cdca_graph::{ensure_writable, write_atomic};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::EvalError;
+
+/// The name of the list, which has a JSON object on each line.
+const LIST: &str = ".cdca-files";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Written {
+    file: String,
+    by: String,
+    hash: String,
+}
+
+/// The files that one kind of command writes into a folder. They are named by their paths from there.
+#[derive(Debug)]
+pub struct Outputs {
+    folder: PathBuf,
+    writer: String,
+    written: Vec<Written>,
+}
+
+impl Outputs {
+    /// Reads the list of `folder`, and changes nothing. Commands that share a folder differ in `writer`.
+    pub fn open(folder: impl Into<PathBuf>, writer: &str) -> Self {
+        let folder = folder.into();
+        let list = fs::read_to_string(folder.join(LIST)).unwrap_or_default();
+        let mut written: Vec<Written> = list.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        written.retain(|entry| stays_in_folder(&entry.file));
+        Self { folder, writer: writer.into(), written }
+    }
+
+    /// Where `file` goes.
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.folder.join(file)
+    }
+
+    /// Counts `file` as cdca's if the list does not know it and `is_ours` recognises it. Format version 1 kept no list.
+    pub fn adopt(&mut self, file: &str, is_ours: impl FnOnce(&Path) -> bool) -> Result<(), EvalError> {
+        let path = self.path(file);
+        if stays_in_folder(file) && !self.is_listed(file) && path.is_file() && is_ours(&path) {
+            self.enter(file, hash_of_file(&path)?)?;
+        }
+        Ok(())
+    }
+
+    /// Refuses if one of `files` could not be written, or only by replacing something of the user's.
+    pub fn check<'a>(&self, files: impl IntoIterator<Item = &'a str>) -> Result<(), EvalError> {
+        files.into_iter().try_for_each(|file| self.ensure_free(file))?;
+        Ok(ensure_writable(&self.path(LIST))?)
+    }
+
+    /// Writes one file.
+    pub fn write(&mut self, file: &str, contents: &[u8]) -> Result<(), EvalError> {
+        if self.holds(file, contents) {
+            return self.enter(file, hash_of(contents));
+        }
+        self.ensure_free(file)?;
+        self.enter(file, hash_of(contents))?;
+        Ok(write_atomic(self.path(file), |writer| writer.write_all(contents))?)
+    }
+
+    /// Writes one file by a function that needs a path to write to.
+    pub fn write_with(&mut self, file: &str, write: impl FnOnce(&Path) -> io::Result<()>) -> Result<(), EvalError> {
+        self.ensure_free(file)?;
+        let path = self.path(file);
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        // Always the same name, so that the next attempt leaves nothing of an interrupted one.
+        let draft = path.with_file_name(format!(".cdca-draft-{name}"));
+        write(&draft)?;
+        self.enter(file, hash_of_file(&draft)?)?;
+        Ok(fs::rename(draft, path)?)
+    }
+
+    /// Makes `files` all that this writer has in the folder. If one of them is refused, none is written.
+    pub fn replace_all(&mut self, files: &[(String, Vec<u8>)]) -> Result<(), EvalError> {
+        let changing = files.iter().filter(|(file, contents)| !self.holds(file, contents));
+        self.check(changing.map(|(file, _)| file.as_str()))?;
+        for (file, contents) in files {
+            self.write(file, contents)?;
+        }
+        for entry in &self.written {
+            let is_wanted = files.iter().any(|(file, _)| *file == entry.file);
+            if !is_wanted && self.is_ours_alone(entry) {
+                fs::remove_file(self.path(&entry.file))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_listed(&self, file: &str) -> bool {
+        self.written.iter().any(|entry| entry.file == file)
+    }
+
+    fn holds(&self, file: &str, contents: &[u8]) -> bool {
+        self.hash_now(file) == Some(hash_of(contents))
+    }
+
+    /// Whether the file is still as `entry` says, and no other writer counts on it.
+    fn is_ours_alone(&self, entry: &Written) -> bool {
+        let mut same = self.written.iter().filter(|other| other.file == entry.file && other.hash == entry.hash);
+        same.all(|other| other.by == self.writer) && self.hash_now(&entry.file).as_ref() == Some(&entry.hash)
+    }
+
+    /// A link or a folder has no hash, as cdca writes neither in the place of a file.
+    fn hash_now(&self, file: &str) -> Option<String> {
+        let path = self.path(file);
+        path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
+        hash_of_file(&path).ok()
+    }
+
+    fn ensure_free(&self, file: &str) -> Result<(), EvalError> {
+        let path = self.path(file);
+        if path.symlink_metadata().is_err() {
+            return Ok(());
+        }
+        let hash = self.hash_now(file);
+        // Read anew, since another process may have written the same file meanwhile.
+        let now = Self::open(&self.folder, &self.writer);
+        if now.written.iter().any(|entry| entry.file == file && Some(&entry.hash) == hash.as_ref()) {
+            return Ok(());
+        }
+        let cause = if now.is_listed(file) { "was changed after cdca wrote it" } else { "cdca did not write it" };
+        Err(EvalError::invalid(&path, format!("{cause}, so it is not replaced: move it away, or name another path")))
+    }
+
+    fn enter(&mut self, file: &str, hash: String) -> Result<(), EvalError> {
+        let entry = Written { file: file.into(), by: self.writer.clone(), hash };
+        if self.written.contains(&entry) {
+            return Ok(());
+        }
+        let list = self.path(LIST);
+        let cannot_write =
+            |error: io::Error| io::Error::new(error.kind(), format!("cannot write {}: {error}", list.display()));
+        // The line break comes first, so that a line that a full disk cut short spoils no other.
+        append(&list, &format!("\n{}", serde_json::json!(entry))).map_err(cannot_write)?;
+        self.written.push(entry);
+        Ok(())
+    }
+}
+
+/// Writes a file whose name is a hash, as in a store. A file in its place is not ours or is damaged, and is renamed.
+pub(crate) fn add(path: &Path, contents: &[u8], is_ours: impl FnOnce(&Path) -> bool) -> io::Result<()> {
+    if path.symlink_metadata().is_ok() && !is_ours(path) {
+        let mut names = (1..).map(|number| path.with_added_extension(format!("kept-{number}")));
+        let free = names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default();
+        match fs::rename(path, free) {
+            // Another process may have been faster.
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+    }
+    write_atomic(path, |file| file.write_all(contents))
+}
+
+fn append(path: &Path, text: &str) -> io::Result<()> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    OpenOptions::new().create(true).append(true).open(path)?.write_all(text.as_bytes())
+}
+
+fn stays_in_folder(file: &str) -> bool {
+    Path::new(file).components().all(|part| matches!(part, Component::Normal(_)))
+}
+
+/// The first 128 bits of the SHA-256, in hexadecimal.
+pub(crate) fn hash_of(contents: impl AsRef<[u8]>) -> String {
+    shortened(Sha256::new_with_prefix(contents))
+}
+
+pub(crate) fn hash_of_file(path: &Path) -> io::Result<String> {
+    let mut file = File::open(path)?;
+    let mut hash = Sha256::new();
+    let mut buffer = vec![0; 1 << 16];
+    loop {
+        match file.read(&mut buffer)? {
+            0 => return Ok(shortened(hash)),
+            length => hash.update(&buffer[..length]),
+        }
+    }
+}
+
+fn shortened(hash: Sha256) -> String {
+    hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,121 @@
+//! What format version 1 stored still opens whole. `fixtures/v1/make` says how those files were made.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::sandbox::{Sandbox, metrics, read_json};
+
+const MODELS: &str = "results/models";
+const SCORE: &str = "score export --clean export/clean.csv --triggered export/triggered.csv --name oracle";
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in from.read_dir().unwrap().map(Result::unwrap) {
+        match entry.path().is_dir() {
+            true => copy(&entry.path(), &to.join(entry.file_name())),
+            // Written anew, as a copy may keep the time at which git happened to write the file.
+            false => fs::write(to.join(entry.file_name()), fs::read(entry.path()).unwrap()).unwrap(),
+        }
+    }
+}
+
+fn with_fixtures() -> Sandbox {
+    let sandbox = Sandbox::new();
+    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/v1"), &sandbox.path(""));
+    sandbox
+}
+
+#[track_caller]
+fn assert_prints_the_same(sandbox: &Sandbox, arguments: &str, printed: &str) {
+    let now = metrics(&sandbox.json(arguments)).remove(0);
+    let Value::Object(then) = read_json(&sandbox.path(&format!("printed/{printed}.json"))) else { panic!("no object") };
+    for (key, then) in then {
+        match then.as_f64().zip(now[&key].as_f64()) {
+            Some((then, now)) => assert!((then - now).abs() < 1e-4, "{key} was {then}, and is {now}"),
+            None => assert_eq!(then, now[&key], "{key}"),
+        }
+    }
+}
+
+#[test]
+fn every_stored_cell_is_reported_with_what_it_lacks() {
+    let sandbox = with_fixtures();
+    sandbox.stdout("report results");
+    assert_eq!(sandbox.table("results/report/runs.csv").len(), sandbox.files("results/cells").len());
+
+    // Its manifest was overwritten by the next call.
+    let unlisted = sandbox.table("results/report/tables/unlisted.csv");
+    assert!(unlisted.len() == 1 && unlisted[0]["attack"].contains("budget = 4"), "{unlisted:?}");
+
+    let runs = sandbox.table("results/report/tables/runs.csv");
+    let run = runs.iter().find(|row| row["victim"].starts_with("gcn")).unwrap();
+    assert_eq!(run["asr"].parse().ok(), read_json(&sandbox.path("printed/run.json"))["asr"].as_f64());
+    assert_eq!(run["target_accuracy"], "not measured");
+    assert!(runs.iter().any(|row| row["victim"].starts_with("oracle")), "{runs:?}");
+    assert!(sandbox.table("results/report/tables/grid.csv").iter().all(|row| row["host_recall"] == "not measured"));
+}
+
+#[test]
+fn a_run_of_the_released_configs_keeps_its_section_and_verdicts() {
+    let sandbox = with_fixtures();
+    sandbox.stdout("report results");
+    let text = sandbox.read("results/report/report.md");
+    assert!(text.contains("## Which claims hold") && text.contains("## Table 2") && text.contains("Quick runs"));
+    let attacks = sandbox.table("results/report/tables/table2.csv").into_iter().map(|row| row["attack"].clone());
+    let departing = Vec::from_iter(attacks.filter(|name| name.contains(" = ")));
+    assert_eq!(departing, ["cdca, valid features (features = valid)", "cdca, β = γ = 0 (beta = 0, gamma = 0)"]);
+}
+
+#[test]
+fn new_results_join_the_old_ones_and_change_none() {
+    let sandbox = with_fixtures();
+    let before = sandbox.stored_metrics("results");
+    assert!(sandbox.stdout("sweep grid.toml --out results").contains("Not counted: 2 stored runs"));
+    sandbox.stdout("run run.toml --out results");
+    let after = sandbox.stored_metrics("results");
+    assert!(before.iter().all(|(key, metrics)| after[key] == *metrics));
+
+    sandbox.stdout("report results");
+    assert_eq!(sandbox.table("results/report/runs.csv").len(), before.len() + 3);
+    assert_eq!(sandbox.table("results/report/tables/grid.csv").len(), 2);
+    assert_eq!(sandbox.table("results/report/tables/grid-superseded.csv").len(), 2);
+    assert_eq!(sandbox.table("results/report/tables/runs-superseded.csv").len(), 1);
+}
+
+#[test]
+fn an_export_scores_as_it_did() {
+    let sandbox = with_fixtures();
+    assert_prints_the_same(&sandbox, &format!("{SCORE} --out scored"), "score");
+    sandbox.stdout("report scored");
+    assert_eq!(sandbox.table("scored/report/tables/runs.csv")[0]["target_accuracy"], "75");
+}
+
+#[test]
+fn saved_models_give_the_metrics_that_they_gave() {
+    let sandbox = with_fixtures();
+    let folder = sandbox.files(MODELS).remove(0).join("seed-0");
+    let [generator, victim] = ["generator", "victim"].map(|name| {
+        fs::copy(folder.join(format!("{name}.safetensors")), sandbox.path(name)).unwrap();
+        format!("--load-{name} {name}")
+    });
+    assert_prints_the_same(&sandbox, &format!("run run.toml {generator} {victim}"), "load-both");
+    assert_prints_the_same(&sandbox, &format!("run run.toml {generator} --victim sage"), "load-generator");
+}
+
+#[test]
+fn its_outputs_count_as_cdcas_unless_they_were_changed() {
+    let sandbox = with_fixtures();
+    let stale = sandbox.files("report/tables").remove(0);
+    sandbox.stdout("report results --out report");
+    assert!(!stale.exists());
+    sandbox.stdout("export run.toml --seed 1 --out export");
+    sandbox.stdout("audit graph --out audit");
+
+    let sandbox = with_fixtures();
+    sandbox.write("report/tables/table1.tex", sandbox.read("report/tables/table1.tex") + "% mine\n");
+    sandbox.refuses("report results --out report", 2, &["table1.tex"]);
+    fs::copy(sandbox.path("export/test_clean.npz"), sandbox.path("export/train.npz")).unwrap();
+    sandbox.refuses("export run.toml --out export", 2, &["train.npz"]);
+}
