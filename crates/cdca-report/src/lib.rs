@@ -33,6 +33,8 @@ mod series;
 pub mod sketch;
 mod table;
 #[cfg(test)]
+mod testing;
+#[cfg(test)]
 mod tests;
 
 use std::io;
