@@ -8,10 +8,10 @@ use crate::config::DataTraits;
 
 /// A data set that several experiments share, with what is derived from it once. A clone is cheap.
 #[derive(Debug, Clone)]
-pub struct Data(Arc<Forms>);
+pub struct Data(Arc<ScaledForms>);
 
 #[derive(Debug)]
-struct Forms {
+struct ScaledForms {
     raw: Dataset,
     /// One for each [`Scaling`].
     scaled: [OnceLock<Dataset>; 4],
@@ -53,7 +53,7 @@ pub fn marked_name(name: &str, synthetic: bool) -> String {
 
 impl From<Dataset> for Data {
     fn from(raw: Dataset) -> Self {
-        Self(Arc::new(Forms {
+        Self(Arc::new(ScaledForms {
             raw,
             scaled: Default::default(),
             traits: OnceLock::new(),

@@ -7,10 +7,10 @@ use cdca_graph::Csr;
 ///
 /// Its other forms, such as its transpose and its copy on the GPU, are made when first needed, and kept.
 #[derive(Debug, Clone)]
-pub struct Sparse(Arc<Forms>);
+pub struct Sparse(Arc<SparseForms>);
 
 #[derive(Debug)]
-struct Forms {
+struct SparseForms {
     csr: Csr,
     transposed: OnceLock<Sparse>,
     entries_by_column: OnceLock<Sparse>,
@@ -21,7 +21,7 @@ struct Forms {
 
 impl From<Csr> for Sparse {
     fn from(csr: Csr) -> Self {
-        Self(Arc::new(Forms {
+        Self(Arc::new(SparseForms {
             csr,
             transposed: OnceLock::new(),
             entries_by_column: OnceLock::new(),

@@ -24,7 +24,7 @@ Examples:
   cdca audit my-graph.npz --out audit --cleaned cleaned.npz
   cdca export --out poisoned && cdca audit poisoned/train.npz"
 )]
-pub struct Audit {
+pub struct AuditCommand {
     #[command(flatten)]
     reading: ReadingArgs,
     /// Write audit.html, with a picture of each top suspect, and audit.json into this folder
@@ -42,7 +42,7 @@ pub struct Audit {
     json: bool,
 }
 
-impl Audit {
+impl AuditCommand {
     pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
         let data = Data::from(self.reading.load()?);
         self.check_outputs()?;

@@ -15,7 +15,7 @@ Examples:
   cdca compare results --between cdca \"no collateral terms\" --metric neighbour_damage
   cdca compare results --between attack.budget=60 attack.budget=30 --json"
 )]
-pub struct Compare {
+pub struct CompareCommand {
     /// Folders that `sweep`, `run` or `score` wrote with --out
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
@@ -33,7 +33,7 @@ pub struct Compare {
     json: bool,
 }
 
-impl Compare {
+impl CompareCommand {
     pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
         let between = self.between.first_chunk().cloned().unwrap_or_default();
         let options = CompareOptions { between, metrics: self.metrics, pool_builds: self.pool_builds };

@@ -6,12 +6,12 @@ use clap::CommandFactory;
 #[command(after_help = "Examples:
   source <(cdca completions bash)
   cdca completions fish > ~/.config/fish/completions/cdca.fish")]
-pub struct Completions {
+pub struct CompletionsCommand {
     /// The shell to complete in
     shell: clap_complete::Shell,
 }
 
-impl Completions {
+impl CompletionsCommand {
     pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
         // `generate` panics if it cannot write.
         let mut script = Vec::new();

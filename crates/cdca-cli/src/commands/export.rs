@@ -12,7 +12,7 @@ use crate::run_args::RunArgs;
 Examples:
   cdca export --dataset cora --out poisoned
   cdca export --dataset my-graph.npz --attack ugba --seed 3 --out poisoned")]
-pub struct Export {
+pub struct ExportCommand {
     #[command(flatten)]
     args: RunArgs,
     /// The folder to write the files into
@@ -20,7 +20,7 @@ pub struct Export {
     out: PathBuf,
 }
 
-impl Export {
+impl ExportCommand {
     pub fn execute(self, registry: &Registry, out: &mut impl Write) -> anyhow::Result<()> {
         let experiment = self.args.experiment(registry)?;
         if experiment.config().defense.name != "none" {

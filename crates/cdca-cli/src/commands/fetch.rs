@@ -10,13 +10,13 @@ use crate::run_args::load;
 Examples:
   cdca fetch cora citeseer pubmed
   cdca fetch ogbn-arxiv")]
-pub struct Fetch {
+pub struct FetchCommand {
     /// The data sets. One that is already there is only checked
     #[arg(value_name = "NAME", required = true, value_parser = CATALOGUE.map(|set| set.name))]
     names: Vec<String>,
 }
 
-impl Fetch {
+impl FetchCommand {
     pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
         // All downloads first, so that a closed pipe cuts none short.
         self.names.iter().try_for_each(|name| load(name).map(drop))?;

@@ -16,7 +16,7 @@ Examples:
   cdca inspect my-graph/ --json
   cdca inspect my-graph/ --set columns.label=fraud --set columns.drop=name,notes"
 )]
-pub struct Inspect {
+pub struct InspectCommand {
     #[command(flatten)]
     reading: ReadingArgs,
     /// Print one JSON object instead of a table
@@ -24,10 +24,10 @@ pub struct Inspect {
     json: bool,
 }
 
-impl Inspect {
+impl InspectCommand {
     pub fn execute(self, registry: &Registry, out: &mut impl Write) -> anyhow::Result<()> {
         let data = Data::from(self.reading.load()?);
-        let facts = Facts::of(&data, Config::resolve(registry, &Settings::default(), data.raw())?);
+        let facts = Inspection::of(&data, Config::resolve(registry, &Settings::default(), data.raw())?);
         Ok(if self.json { writeln!(out, "{:#}", facts.to_json()) } else { writeln!(out, "{}", facts.to_text()) }?)
     }
 }
@@ -35,7 +35,7 @@ impl Inspect {
 /// The most feature columns that the table names. The JSON has all.
 const NAMED_COLUMNS: usize = 30;
 
-struct Facts<'a> {
+struct Inspection<'a> {
     data: &'a Data,
     defaults: Config,
     unlabelled: usize,
@@ -45,7 +45,7 @@ struct Facts<'a> {
     split: Option<[usize; 3]>,
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Inspection<'a> {
     fn of(data: &'a Data, defaults: Config) -> Self {
         let dataset = data.raw();
         let degrees = (0..dataset.graph.nodes()).map(|node| dataset.graph.adjacency().degree(node));

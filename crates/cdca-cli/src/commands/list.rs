@@ -11,13 +11,13 @@ use crate::result_table::text_table;
 #[command(after_help = "Examples:
   cdca list
   cdca list --settings")]
-pub struct List {
+pub struct ListCommand {
     /// List every key that --set takes, with its default and the methods that have it
     #[arg(long)]
     settings: bool,
 }
 
-impl List {
+impl ListCommand {
     pub fn execute(self, registry: &Registry, out: &mut impl Write) -> anyhow::Result<()> {
         if self.settings {
             return Ok(writeln!(out, "{}", KeyIndex::new(registry)?.listing())?);

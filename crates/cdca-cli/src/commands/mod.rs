@@ -19,27 +19,27 @@ use cdca_eval::Registry;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Attack a graph, train a victim on it, and measure attack success and collateral damage
-    Run(run::Run),
+    Run(run::RunCommand),
     /// Run a grid of settings, store every result, and resume where it stopped
-    Sweep(sweep::Sweep),
+    Sweep(sweep::SweepCommand),
     /// Turn stored results into a page, and into tables in Markdown, CSV and LaTeX
-    Report(report::ReportArgs),
+    Report(report::ReportCommand),
     /// Say whether two methods differ, from stored results paired by seed
-    Compare(compare::Compare),
+    Compare(compare::CompareCommand),
     /// Show what is read from a data set, and what is dropped
-    Inspect(inspect::Inspect),
+    Inspect(inspect::InspectCommand),
     /// Say whether a graph looks poisoned, towards which class, and where
-    Audit(audit::Audit),
+    Audit(audit::AuditCommand),
     /// Write the poisoned graphs as npz files, to attack a model of your own
-    Export(export::Export),
+    Export(export::ExportCommand),
     /// Measure your own model's predictions on an export
-    Score(score::Score),
+    Score(score::ScoreCommand),
     /// Download data sets ahead of time
-    Fetch(fetch::Fetch),
+    Fetch(fetch::FetchCommand),
     /// List the data sets, attacks, defenses, victims, backends and settings
-    List(list::List),
+    List(list::ListCommand),
     /// Print a script that completes these commands in a shell
-    Completions(completions::Completions),
+    Completions(completions::CompletionsCommand),
 }
 
 impl Command {

@@ -10,7 +10,7 @@ use cdca_report::{ReportOptions, Spread, View};
   cdca report shard-1 shard-2 --out report
   cdca report results --markdown docs/results.md
   cdca report results --title \"Defenses on Cora\" --name prune=Prune --metric target_accuracy,ca --spread std")]
-pub struct ReportArgs {
+pub struct ReportCommand {
     /// Folders that `sweep`, `run` or `score` wrote with --out
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
@@ -48,7 +48,7 @@ fn renaming(text: &str) -> Result<(String, String), &'static str> {
     Ok((text[..at].trim().into(), text[at + 1..].trim().into()))
 }
 
-impl ReportArgs {
+impl ReportCommand {
     pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
         let Self { folders, title, names, metrics, spread, view, pool_builds, .. } = self;
         let options = ReportOptions { title, names: names.into_iter().collect(), metrics, spread, view, pool_builds };

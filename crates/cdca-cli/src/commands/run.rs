@@ -14,7 +14,7 @@ use crate::{progress, run_output};
   cdca run --dataset cora --seeds 10 --out results
   cdca run --dataset my-graph/ --set attack.target_class=human
   cdca run --dataset pubmed --attack ugba --defense prune --set attack.budget=40 --json")]
-pub struct Run {
+pub struct RunCommand {
     #[command(flatten)]
     args: RunArgs,
     /// Use a victim that --out saved, and train none
@@ -28,7 +28,7 @@ pub struct Run {
     json: bool,
 }
 
-impl Run {
+impl RunCommand {
     pub fn execute(self, registry: &Registry, out: &mut impl Write) -> anyhow::Result<()> {
         let experiment = self.args.experiment(registry)?;
         let records = if self.load_victim.is_some() || self.args.load_generator.is_some() {

@@ -13,7 +13,7 @@ the class, or a score for each class.
 Examples:
   cdca score poisoned --clean clean.npy --triggered triggered.npy
   cdca score poisoned --clean clean.csv --triggered triggered.csv --name gin --layers 3 --out results")]
-pub struct Score {
+pub struct ScoreCommand {
     /// The folder that `cdca export` wrote
     #[arg(value_name = "DIR")]
     folder: PathBuf,
@@ -40,7 +40,7 @@ pub struct Score {
     json: bool,
 }
 
-impl Score {
+impl ScoreCommand {
     pub fn execute(self, out: &mut impl Write) -> anyhow::Result<()> {
         let exported = Exported::open(&self.folder)?;
         let victim = exported.predictions(&self.clean, &self.triggered)?;

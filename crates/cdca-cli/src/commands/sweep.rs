@@ -23,7 +23,7 @@ Examples:
   cdca sweep grid.toml
   cdca sweep grid.toml --dry-run
   cdca sweep grid.toml --shard 2/8 --out results")]
-pub struct Sweep {
+pub struct SweepCommand {
     /// Sweep files. Those of one call share their trained models
     #[arg(value_name = "CONFIG.toml", required = true)]
     files: Vec<PathBuf>,
@@ -49,7 +49,7 @@ pub struct Sweep {
     overrides: Overrides,
 }
 
-impl Sweep {
+impl SweepCommand {
     pub fn execute(self, registry: &Registry, out: &mut impl Write) -> anyhow::Result<()> {
         let sweeps = self.sweeps()?;
         let (plan, store) = (self.plan(registry, &sweeps)?, Store::open(&self.out)?);

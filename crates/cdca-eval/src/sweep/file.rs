@@ -17,15 +17,15 @@ pub struct Sweep {
     pub(super) name: String,
     pub(super) title: String,
     pub(super) is_quick: bool,
-    base: Block,
-    variants: Vec<(Option<String>, Block)>,
-    quick: Block,
+    base: SettingsBlock,
+    variants: Vec<(Option<String>, SettingsBlock)>,
+    quick: SettingsBlock,
     overrides: Settings,
 }
 
 /// Settings, and a list of values for each key of a grid.
 #[derive(Debug, Clone, Default)]
-struct Block {
+struct SettingsBlock {
     settings: Settings,
     grid: BTreeMap<String, Vec<Value>>,
 }
@@ -45,7 +45,7 @@ pub struct Point {
 
 /// Where a setting of a point was written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Origin {
+pub(super) enum Placement {
     Base,
     Variant(usize),
     Quick,
@@ -71,7 +71,7 @@ impl Sweep {
         if name.is_empty() || name.contains(['/', '\\', '\0']) {
             return Err(EvalError::Syntax(format!("name must be usable as a file's name, but it is {name:?}")));
         }
-        let variant = |mut table| Ok((take(&mut table, "label", "text")?, Block::new(table)?));
+        let variant = |mut table| Ok((take(&mut table, "label", "text")?, SettingsBlock::new(table)?));
         let mut variants: Vec<Table> = take(&mut table, "variant", "[[variant]] tables")?.unwrap_or_default();
         variants.resize(variants.len().max(1), Table::new());
         Ok(Self {
@@ -79,8 +79,8 @@ impl Sweep {
             name,
             is_quick: false,
             variants: variants.into_iter().map(variant).collect::<Result<_, EvalError>>()?,
-            quick: Block::new(take(&mut table, "quick", "a table")?.unwrap_or_default())?,
-            base: Block::new(table)?,
+            quick: SettingsBlock::new(take(&mut table, "quick", "a table")?.unwrap_or_default())?,
+            base: SettingsBlock::new(table)?,
             overrides: Settings::default(),
         })
     }
@@ -112,7 +112,7 @@ impl Sweep {
 
     /// Every distinct point, variant by variant.
     pub fn points(&self) -> Result<Vec<Point>, EvalError> {
-        let mut last = Block { settings: self.overrides.clone(), ..Block::default() };
+        let mut last = SettingsBlock { settings: self.overrides.clone(), ..SettingsBlock::default() };
         if self.is_quick {
             last.settings.set("dataset", "demo");
         }
@@ -122,7 +122,7 @@ impl Sweep {
         let mut points = Vec::new();
         for (place, (label, variant)) in self.variants.iter().enumerate() {
             let blocks = [variant].into_iter().chain(self.is_quick.then_some(&self.quick)).chain([&last]);
-            let Block { settings, grid } = blocks.fold(self.base.clone(), Block::under);
+            let SettingsBlock { settings, grid } = blocks.fold(self.base.clone(), SettingsBlock::under);
             let size = grid.values().fold(1, |size: usize, values| size.saturating_mul(values.len()));
             if size > MOST_POINTS - points.len() {
                 return Err(EvalError::Syntax(format!("{} has more than {MOST_POINTS} configs", self.name)));
@@ -136,20 +136,20 @@ impl Sweep {
     }
 
     /// The block that has the last word on `key` in `point`.
-    pub(super) fn origin(&self, point: &Point, key: &str) -> Origin {
+    pub(super) fn placement(&self, point: &Point, key: &str) -> Placement {
         if self.overrides.get(key).is_some() {
-            Origin::Flags
+            Placement::Flags
         } else if self.is_quick && self.quick.has(key) {
-            Origin::Quick
+            Placement::Quick
         } else if self.variants[point.variant].1.has(key) {
-            Origin::Variant(point.variant)
+            Placement::Variant(point.variant)
         } else {
-            Origin::Base
+            Placement::Base
         }
     }
 }
 
-impl Block {
+impl SettingsBlock {
     fn new(mut table: Table) -> Result<Self, EvalError> {
         let grid = Settings::from(take::<Table>(&mut table, "grid", "a table")?.unwrap_or_default());
         let axis = |(key, values): (&str, &Value)| match values.as_array().filter(|values| !values.is_empty()) {

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::file::{Origin, Point, Sweep};
+use super::file::{Placement, Point, Sweep};
 use crate::config::Resolved;
 use crate::{EvalError, KeyIndex};
 
 /// A key as it was written in one place. The flags are one place for all sweeps, and so have no sweep's name.
-type Written = (Option<String>, Origin, String);
+type PlacedKey = (Option<String>, Placement, String);
 
 /// For each key that was written somewhere, what the points that it reaches make of it.
 pub(super) struct Readership {
     index: KeyIndex,
-    verdicts: BTreeMap<Written, Use>,
+    verdicts: BTreeMap<PlacedKey, Use>,
 }
 
 enum Use {
@@ -29,13 +29,13 @@ impl Readership {
     pub fn note(&mut self, sweep: &Sweep, point: &Point, resolved: &Resolved) -> Result<(), EvalError> {
         resolved.unread.iter().try_for_each(|unread| self.index.check_known(&unread.key))?;
         for (key, _) in point.settings.iter() {
-            let origin = sweep.origin(point, key);
-            let written = ((origin != Origin::Flags).then(|| sweep.name.clone()), origin, key.to_owned());
+            let placement = sweep.placement(point, key);
+            let written = ((placement != Placement::Flags).then(|| sweep.name.clone()), placement, key.to_owned());
             match resolved.unread.iter().find(|unread| unread.key == key) {
                 None if resolved.idle_keys.iter().any(|idle| idle == key) => {}
                 None => _ = self.verdicts.insert(written, Use::Read),
                 // `[quick]` shortens whatever runs, and flags may narrow that to methods that need no shortening.
-                Some(_) if origin == Origin::Quick || self.verdicts.contains_key(&written) => {}
+                Some(_) if placement == Placement::Quick || self.verdicts.contains_key(&written) => {}
                 Some(unread) => self
                     .verdicts
                     .extend(self.index.check(unread).err().map(|error| (written, Use::ChangedInVain(error)))),

@@ -125,35 +125,35 @@ impl FirstInput {
 
 /// What a layer reads: node features or the hidden state of the layer before.
 #[derive(Debug, Clone)]
-pub struct Input<'a>(Source<'a>);
+pub struct Input<'a>(InputState<'a>);
 
 #[derive(Debug, Clone)]
-enum Source<'a> {
+enum InputState<'a> {
     Features(&'a FirstInput, Option<&'a dyn Rows>),
     Hidden(Tensor<2>),
 }
 
 impl From<Tensor<2>> for Input<'_> {
     fn from(hidden: Tensor<2>) -> Self {
-        Self(Source::Hidden(hidden))
+        Self(InputState::Hidden(hidden))
     }
 }
 
 impl<'a> Input<'a> {
     pub(super) fn features(input: &'a FirstInput, live: Option<&'a dyn Rows>) -> Self {
-        Self(Source::Features(input, live))
+        Self(InputState::Features(input, live))
     }
 
     /// `self · weights`.
     pub fn project(&self, weights: &Tensor<2>) -> Tensor<2> {
         match &self.0 {
-            Source::Features(input, live) => {
+            InputState::Features(input, live) => {
                 let fixed = input.rows().project(weights);
                 let Some(places) = &input.live else { return fixed };
                 let live = live.expect("a field with an open overlay is filled before it is used");
                 fixed + sparse_product(places, live.project(weights))
             }
-            Source::Hidden(hidden) => hidden.project(weights),
+            InputState::Hidden(hidden) => hidden.project(weights),
         }
     }
 
@@ -161,8 +161,8 @@ impl<'a> Input<'a> {
     pub fn convolve(&self, hop: &Hop, weights: &Tensor<2>) -> Tensor<2> {
         let [inputs, outputs] = weights.dims();
         let propagated = match &self.0 {
-            Source::Features(input, _) => input.propagated(hop).cloned(),
-            Source::Hidden(hidden) => (inputs <= outputs).then(|| hop.propagate(hidden.clone())),
+            InputState::Features(input, _) => input.propagated(hop).cloned(),
+            InputState::Hidden(hidden) => (inputs <= outputs).then(|| hop.propagate(hidden.clone())),
         };
         propagated.map_or_else(|| hop.propagate(self.project(weights)), |propagated| propagated.project(weights))
     }

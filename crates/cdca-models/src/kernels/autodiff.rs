@@ -96,18 +96,18 @@ fn record<B: Backend, C: CheckpointStrategy, const N: usize>(
     output: FloatTensor<B>,
     gradients: impl FnOnce(FloatTensor<B>, [bool; N]) -> [Option<FloatTensor<B>>; N] + Send + 'static,
 ) -> FloatTensor<Autodiff<B, C>> {
-    ops::Backward::<B, N>::prepare::<C>(Step(gradients), inputs).compute_bound().stateless(output)
+    ops::Backward::<B, N>::prepare::<C>(BackwardStep(gradients), inputs).compute_bound().stateless(output)
 }
 
-struct Step<F>(F);
+struct BackwardStep<F>(F);
 
-impl<F> std::fmt::Debug for Step<F> {
+impl<F> std::fmt::Debug for BackwardStep<F> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str("Step")
+        formatter.write_str("BackwardStep")
     }
 }
 
-impl<B: Backend, F, const N: usize> ops::Backward<B, N> for Step<F>
+impl<B: Backend, F, const N: usize> ops::Backward<B, N> for BackwardStep<F>
 where
     F: FnOnce(FloatTensor<B>, [bool; N]) -> [Option<FloatTensor<B>>; N] + Send + 'static,
 {

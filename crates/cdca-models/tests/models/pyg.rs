@@ -9,28 +9,28 @@ use cdca_models::{Context, Field, Network, Trainable, victims};
 
 use crate::support::{assert_close, layers};
 
-type Table = Vec<Vec<f32>>;
+type NestedRows = Vec<Vec<f32>>;
 
 #[derive(serde::Deserialize)]
 struct Fixtures {
     edges: Vec<(usize, usize)>,
-    features: Table,
+    features: NestedRows,
     heads: usize,
     outputs: Vec<usize>,
     labels: Vec<usize>,
-    cases: Vec<Case>,
+    cases: Vec<PygCase>,
 }
 
 #[derive(serde::Deserialize)]
-struct Case {
+struct PygCase {
     kind: String,
     widths: Vec<usize>,
-    weights: HashMap<String, Table>,
-    logits: Table,
-    gradients: HashMap<String, Table>,
+    weights: HashMap<String, NestedRows>,
+    logits: NestedRows,
+    gradients: HashMap<String, NestedRows>,
 }
 
-fn matrix(table: &Table) -> Matrix {
+fn matrix(table: &NestedRows) -> Matrix {
     Matrix::new(table.len(), table[0].len(), table.concat()).unwrap()
 }
 

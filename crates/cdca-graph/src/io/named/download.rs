@@ -8,7 +8,7 @@ use std::io::{self, BufReader, Read};
 use std::path::Path;
 use std::time::Duration;
 
-use crate::io::named::catalogue::{Origin, check_file};
+use crate::io::named::catalogue::{Distribution, check_file};
 use crate::io::named::loader::lacking;
 use crate::io::read::{Fault, entries};
 use crate::io::write::folder_of;
@@ -88,13 +88,13 @@ impl Download<'_> {
         let set = self.set;
         let read_or_refuse =
             || read_apart(set, staging).map_err(|error| Failure::Lasting(format!("it is not {}: {error}", set.name)));
-        match set.origin {
-            Origin::Ogb { archive, .. } => self.fetch(archive, staging, |path| {
+        match set.distribution {
+            Distribution::Ogb { archive, .. } => self.fetch(archive, staging, |path| {
                 unpack(path, &[&OGB_SPLIT[..], &set.files()].concat())?;
                 read_or_refuse()
             }),
-            Origin::Npz { file, .. } => self.fetch(file, staging, |_| read_or_refuse()),
-            Origin::Planetoid(files) => {
+            Distribution::Npz { file, .. } => self.fetch(file, staging, |_| read_or_refuse()),
+            Distribution::Planetoid(files) => {
                 for (file, checksum) in files {
                     self.fetch(file, staging, |path| match check_file(path, checksum) {
                         Err(Fault::Io(cause)) => Err(Failure::Disk(cause)),
@@ -103,7 +103,7 @@ impl Download<'_> {
                 }
                 read_apart(set, staging)
             }
-            Origin::BuiltIn => read_apart(set, staging),
+            Distribution::BuiltIn => read_apart(set, staging),
         }
     }
 

@@ -3,7 +3,7 @@ use std::{env, io};
 
 use etcetera::BaseStrategy;
 
-use crate::io::named::catalogue::Origin;
+use crate::io::named::catalogue::Distribution;
 use crate::io::named::client::client;
 use crate::io::named::download::Download;
 use crate::io::read::{entries, read_path};
@@ -63,7 +63,7 @@ impl Loader {
     /// A name in the catalogue wins over a path, and a path over a folder of that name in the data or cache folder.
     pub fn presence(&self, name_or_path: &str) -> Presence {
         let found = match NamedSet::find(name_or_path) {
-            Some(set) if set.origin == Origin::BuiltIn => return Presence::BuiltIn,
+            Some(set) if set.distribution == Distribution::BuiltIn => return Presence::BuiltIn,
             Some(set) => self.folders(set).find(|folder| lacking(set, folder).is_none() && !set.is_faked_in(folder)),
             None if name_or_path.is_empty() => None,
             None => {
@@ -109,9 +109,9 @@ impl Loader {
             return set.read(&faked);
         }
         let folder = self.cache_dir.join(set.name);
-        let files = match set.origin {
-            Origin::Ogb { archive, .. } => format!("the raw and split folders from {archive}"),
-            Origin::Npz { file, .. } => file.to_owned(),
+        let files = match set.distribution {
+            Distribution::Ogb { archive, .. } => format!("the raw and split folders from {archive}"),
+            Distribution::Npz { file, .. } => file.to_owned(),
             _ => format!("the files ind.{}.* from there", set.name),
         };
         let mut remedy = format!("To do without, put {files} in {} or $CDCA_DATA_DIR/{}", folder.display(), set.name);

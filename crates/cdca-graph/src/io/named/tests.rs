@@ -10,7 +10,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
-use super::catalogue::Origin;
+use super::catalogue::Distribution;
 use super::signature::{FeatureFacts, Signature};
 use super::*;
 use crate::dataset::hexadecimal;
@@ -89,8 +89,8 @@ fn answer(mut stream: &TcpStream, files: &Files, reply: Reply) {
 fn planetoid() -> (NamedSet, Files) {
     let files = Sample::default().planetoid();
     let checksum = |(name, bytes): (String, Vec<u8>)| (&*name.leak(), &*hexadecimal(&Sha256::digest(bytes)).leak());
-    let origin = Origin::Planetoid(Vec::from_iter(files.iter().cloned().map(checksum)).leak());
-    (NamedSet { name: "a", origin, ..CATALOGUE[1] }, files)
+    let distribution = Distribution::Planetoid(Vec::from_iter(files.iter().cloned().map(checksum)).leak());
+    (NamedSet { name: "a", distribution, ..CATALOGUE[1] }, files)
 }
 
 /// Of the default [`Sample`].
@@ -98,7 +98,7 @@ const SIGNATURE: Signature =
     Signature { counts: [4, 3, 3, 2], edges_within_classes: 0, features: FeatureFacts::Corner(&[[10_000, 0, 5000]]) };
 
 fn small_arxiv() -> NamedSet {
-    NamedSet { origin: Origin::Ogb { archive: "arxiv.zip", signature: SIGNATURE }, ..CATALOGUE[4] }
+    NamedSet { distribution: Distribution::Ogb { archive: "arxiv.zip", signature: SIGNATURE }, ..CATALOGUE[4] }
 }
 
 fn ogb_archive(sample: &Sample) -> Files {
@@ -123,7 +123,7 @@ fn a_set_in_one_npz_file_is_checked_and_installed() {
     let setup = Setup::new(named([("a.npz", zipped(&counts.csr_arrays()))]), &[]);
     let with_sum = |sum| {
         let signature = Signature { features: FeatureFacts::Sum(sum), ..SIGNATURE };
-        NamedSet { origin: Origin::Npz { file: "a.npz", signature }, ..CATALOGUE[5] }
+        NamedSet { distribution: Distribution::Npz { file: "a.npz", signature }, ..CATALOGUE[5] }
     };
     assert!(setup.download(&with_sum(13)).unwrap_err().to_string().contains("has other features"));
     assert_eq!(setup.download(&with_sum(12)).unwrap().name, "physics");

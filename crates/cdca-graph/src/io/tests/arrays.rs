@@ -1,7 +1,7 @@
 use super::samples::{floats, ints, npy};
 use super::*;
 
-fn pyg_with(key: &str, array: Vec<u8>) -> Files {
+fn pyg_with(key: &str, array: Vec<u8>) -> SampleFiles {
     npz(&with(Sample::default().pyg_arrays(), &format!("{key}.npy"), array))
 }
 

@@ -12,7 +12,7 @@ fn class(node: usize) -> usize {
     node % 3
 }
 
-fn table_with(label: &dyn Fn(usize) -> String, more: &[SampleColumn]) -> Files {
+fn table_with(label: &dyn Fn(usize) -> String, more: &[SampleColumn]) -> SampleFiles {
     let usual: [SampleColumn; 3] =
         [("id", &|node| node.to_string()), ("label", label), ("Size", &|node| format!("{}.5", node * 7 % 11))];
     let columns = [&usual, more].concat();
@@ -21,7 +21,7 @@ fn table_with(label: &dyn Fn(usize) -> String, more: &[SampleColumn]) -> Files {
     named([("nodes.csv", line(&|column| column.0.to_owned()) + &rows), ("edges.csv", "source,target\n0,1\n".into())])
 }
 
-fn table(more: &[SampleColumn]) -> Files {
+fn table(more: &[SampleColumn]) -> SampleFiles {
     table_with(&|node| class(node).to_string(), more)
 }
 

@@ -4,7 +4,7 @@ use proptest::sample::Index;
 use super::*;
 use crate::{Adjacency, GivenSplit};
 
-fn in_every_format(sample: &Sample) -> [Files; 8] {
+fn in_every_format(sample: &Sample) -> [SampleFiles; 8] {
     let (csr, pyg) = (npz(&sample.csr_arrays()), npz(&sample.pyg_arrays()));
     [
         sample.csv(),
@@ -18,7 +18,7 @@ fn in_every_format(sample: &Sample) -> [Files; 8] {
     ]
 }
 
-fn moved(files: Files, folder: &str) -> Files {
+fn moved(files: SampleFiles, folder: &str) -> SampleFiles {
     files.into_iter().map(|(name, content)| (format!("{folder}/{name}"), content)).collect()
 }
 
@@ -46,7 +46,7 @@ proptest! {
 
     #[test]
     fn damage_gives_a_sound_graph_or_one_line(file: Index, changes: [(Index, u8); 2], cut in any::<Option<Index>>()) {
-        let damaged = |mut files: Files| {
+        let damaged = |mut files: SampleFiles| {
             let content = &mut file.get_mut(&mut files).1;
             changes.iter().for_each(|(at, byte)| *at.get_mut(content) = *byte);
             content.truncate(cut.map_or(usize::MAX, |at| at.index(content.len())));

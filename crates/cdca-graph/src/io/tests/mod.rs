@@ -12,41 +12,41 @@ mod tables;
 mod writers;
 
 use proptest::prelude::*;
-use samples::{Files, Sample, named, save, zipped};
+use samples::{Sample, SampleFiles, named, save, zipped};
 
 use crate::io::read::read_path;
 use crate::tests::{edge_lists, seeded};
 use crate::{Columns, Dataset, LoadError};
 
-fn read(files: &Files) -> Result<Dataset, LoadError> {
+fn read(files: &SampleFiles) -> Result<Dataset, LoadError> {
     read_with(files, &Columns::default())
 }
 
-fn read_with(files: &Files, columns: &Columns) -> Result<Dataset, LoadError> {
+fn read_with(files: &SampleFiles, columns: &Columns) -> Result<Dataset, LoadError> {
     let folder = tempfile::tempdir().unwrap();
     save(files, folder.path());
     read_path(folder.path(), columns)
 }
 
 #[track_caller]
-fn assert_refused(files: &Files, expected: &str) {
+fn assert_refused(files: &SampleFiles, expected: &str) {
     let error = read(files).map(|dataset| dataset.notes).unwrap_err();
     assert!(error.is_bad_input() && error.to_string().contains(expected), "expected {expected:?} in: {error}");
 }
 
 /// `files` with one replaced or added.
-fn with(mut files: Files, name: &str, content: impl Into<Vec<u8>>) -> Files {
+fn with(mut files: SampleFiles, name: &str, content: impl Into<Vec<u8>>) -> SampleFiles {
     files.retain(|file| file.0 != name);
     files.push((name.to_owned(), content.into()));
     files
 }
 
-fn npz(arrays: &Files) -> Files {
+fn npz(arrays: &SampleFiles) -> SampleFiles {
     named([("a.npz", zipped(arrays))])
 }
 
 /// `files` as OGB ships them.
-pub(crate) fn gzipped(files: Files) -> Files {
+pub(crate) fn gzipped(files: SampleFiles) -> SampleFiles {
     let pack = |(name, content): (String, Vec<u8>)| {
         let mut packed = Vec::new();
         std::io::copy(&mut flate2::read::GzEncoder::new(&content[..], flate2::Compression::fast()), &mut packed)

@@ -3,7 +3,7 @@
 use super::samples::{ints, npy};
 use super::*;
 
-fn without(mut files: Files, name: &str) -> Files {
+fn without(mut files: SampleFiles, name: &str) -> SampleFiles {
     files.retain(|file| file.0 != name);
     files
 }

@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use std::path::Path;
 
 /// Names and contents.
-pub type Files = Vec<(String, Vec<u8>)>;
+pub type SampleFiles = Vec<(String, Vec<u8>)>;
 
 /// Node `i` has row `i` and label `i`. Classes are numbered from 0 without gaps.
 #[derive(Debug, Clone)]
@@ -43,20 +43,20 @@ impl Sample {
         self.edges.iter().filter(move |edge| edge.0 == node).map(|edge| edge.1)
     }
 
-    pub fn csv(&self) -> Files {
+    pub fn csv(&self) -> SampleFiles {
         let header: String = (0..self.width()).map(|column| format!(",f{column}")).collect();
         let nodes = self.node_lines(|node| format!("{node},{},{}", self.labels[node], self.row(node, ",")));
         let edges = format!("source,target\n{}", self.edge_lines(","));
         named([("nodes.csv", format!("id,label{header}\n{nodes}")), ("edges.csv", edges)])
     }
 
-    pub fn linqs(&self) -> Files {
+    pub fn linqs(&self) -> SampleFiles {
         let content = self.node_lines(|node| format!("{node}\t{}\t{}", self.row(node, "\t"), self.labels[node]));
         named([("a.content", content), ("a.cites", self.edge_lines("\t"))])
     }
 
     /// Unpacked. The given split is node 0, node 1 and node 2.
-    pub fn ogb(&self) -> Files {
+    pub fn ogb(&self) -> SampleFiles {
         named([
             ("raw/num-node-list.csv", format!("{}\n", self.rows.len())),
             ("raw/num-edge-list.csv", format!("{}\n", self.edges.len())),
@@ -70,7 +70,7 @@ impl Sample {
     }
 
     /// The last two nodes are the test nodes, listed backwards.
-    pub fn planetoid(&self) -> Files {
+    pub fn planetoid(&self) -> SampleFiles {
         let nodes = self.rows.len();
         let (known, test) = (Vec::from_iter(0..nodes - 2), [nodes - 1, nodes - 2]);
         let classes = self.labels.iter().max().unwrap() + 1;
@@ -108,7 +108,7 @@ impl Sample {
     }
 
     /// The members of a CSR npz file.
-    pub fn csr_arrays(&self) -> Files {
+    pub fn csr_arrays(&self) -> SampleFiles {
         let nodes = self.rows.len();
         let adjacency = csr((0..nodes).map(|node| self.neighbours(node).map(|other| (other, 1.0)).collect()));
         let features = csr((0..nodes).map(|node| self.entries(node)));
@@ -123,7 +123,7 @@ impl Sample {
     }
 
     /// The given split is node 0, node 1 and node 2.
-    pub fn graphsaint(&self) -> Files {
+    pub fn graphsaint(&self) -> SampleFiles {
         let of_adjacency = |(name, array): (String, _)| Some((name.strip_prefix("adj_")?.to_owned(), array));
         let mut adjacency = Vec::from_iter(self.csr_arrays().into_iter().filter_map(of_adjacency));
         adjacency.push(("format.npy".into(), npy("|S3", &[], b"csr")));
@@ -138,7 +138,7 @@ impl Sample {
     }
 
     /// The members of an npz file as PyG users save it.
-    pub fn pyg_arrays(&self) -> Files {
+    pub fn pyg_arrays(&self) -> SampleFiles {
         let ends = self.edges.iter().map(|edge| edge.0).chain(self.edges.iter().map(|edge| edge.1));
         named([
             ("x.npy", npy("<f4", &[self.rows.len(), self.width()], &floats(self.rows.concat()))),
@@ -148,7 +148,7 @@ impl Sample {
     }
 }
 
-pub fn named<'a>(files: impl IntoIterator<Item = (&'a str, impl Into<Vec<u8>>)>) -> Files {
+pub fn named<'a>(files: impl IntoIterator<Item = (&'a str, impl Into<Vec<u8>>)>) -> SampleFiles {
     files.into_iter().map(|(name, content)| (name.to_owned(), content.into())).collect()
 }
 
@@ -161,7 +161,7 @@ pub fn save(files: &[(String, Vec<u8>)], folder: &Path) {
 }
 
 /// A zip archive.
-pub fn zipped(members: &Files) -> Vec<u8> {
+pub fn zipped(members: &SampleFiles) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, content) in members {
         let stored = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);

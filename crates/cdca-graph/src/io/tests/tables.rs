@@ -5,7 +5,7 @@ use super::*;
 const NODES: &str = "id,label,split,a,b\nann,red,train,1.5,0\nbob,blue,val,0.25,-2\ncy,,,0,1\ndee,red,test,1,1\n";
 const EDGES: &str = "source,target\nann,bob\ncy,dee\n";
 
-fn folder(nodes: impl Into<Vec<u8>>) -> Files {
+fn folder(nodes: impl Into<Vec<u8>>) -> SampleFiles {
     with(named([("edges.csv", EDGES)]), "nodes.csv", nodes)
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::memory::written;
-use super::{View, vectorised};
+use super::{MatrixView, vectorised};
 use crate::kernels::product_layout;
 use crate::ops::Transposed;
 
@@ -27,7 +27,7 @@ pub(super) struct Product<'a> {
 }
 
 impl<'a> Product<'a> {
-    pub fn new(a: View<'a>, b: View<'a>, transposed: Transposed) -> Self {
+    pub fn new(a: MatrixView<'a>, b: MatrixView<'a>, transposed: Transposed) -> Self {
         let (sizes, a_strides, b_strides) = product_layout([a.rows, a.width], [b.rows, b.width], transposed);
         assert!(a.values.len() == sizes[0] * sizes[1] && b.values.len() == sizes[1] * sizes[2]);
         Self { a: a.values, b: b.values, sizes, a_strides, b_strides }

@@ -2,7 +2,7 @@
 
 use cdca_graph::Csr;
 
-use super::{View, for_rows};
+use super::{MatrixView, for_rows};
 
 /// Calls `$kernel::<HEADS, HEAD>` with the number of heads and their width as constants if they are usual ones, and
 /// with zeros otherwise. Loops of a known length are several times faster.
@@ -17,8 +17,13 @@ macro_rules! by_shape {
 }
 
 /// The product in which each head of `x` has a column of `weights` for the values of `pattern`. `out` must hold zeros.
-pub(super) fn product(pattern: &Csr, weights: View<'_>, x: View<'_>, out: &mut [f32]) {
-    fn kernel<const HEADS: usize, const HEAD: usize>(pattern: &Csr, weights: View<'_>, x: View<'_>, out: &mut [f32]) {
+pub(super) fn product(pattern: &Csr, weights: MatrixView<'_>, x: MatrixView<'_>, out: &mut [f32]) {
+    fn kernel<const HEADS: usize, const HEAD: usize>(
+        pattern: &Csr,
+        weights: MatrixView<'_>,
+        x: MatrixView<'_>,
+        out: &mut [f32],
+    ) {
         for_rows(
             out,
             x.width,
@@ -26,7 +31,7 @@ pub(super) fn product(pattern: &Csr, weights: View<'_>, x: View<'_>, out: &mut [
             #[inline(always)]
             |first, out| {
                 let (heads, head) = if HEADS > 0 { (HEADS, HEAD) } else { (weights.width, x.width / weights.width) };
-                let (weights, x) = (View { width: heads, ..weights }, View { width: heads * head, ..x });
+                let (weights, x) = (MatrixView { width: heads, ..weights }, MatrixView { width: heads * head, ..x });
                 for (out, span) in out.chunks_exact_mut(x.width).zip(pattern.offsets()[first..].windows(2)) {
                     for entry in span[0] as usize..span[1] as usize {
                         add_by_heads(out, weights.row(entry), x.row(pattern.columns()[entry] as usize), head);
@@ -49,10 +54,10 @@ fn add_by_heads(out: &mut [f32], weights: &[f32], source: &[f32], head: usize) {
 }
 
 /// For each entry `(i, j)` of `pattern` and each head, the dot product of that head in `a[i]` and `b[j]`.
-pub(super) fn dots(pattern: &Csr, a: View<'_>, b: View<'_>, heads: usize, out: &mut [f32]) {
+pub(super) fn dots(pattern: &Csr, a: MatrixView<'_>, b: MatrixView<'_>, heads: usize, out: &mut [f32]) {
     fn kernel<const HEADS: usize, const HEAD: usize>(
         pattern: &Csr,
-        [a, b]: [View<'_>; 2],
+        [a, b]: [MatrixView<'_>; 2],
         heads: usize,
         out: &mut [f32],
     ) {
@@ -64,7 +69,7 @@ pub(super) fn dots(pattern: &Csr, a: View<'_>, b: View<'_>, heads: usize, out: &
             #[inline(always)]
             |first, out| {
                 let (heads, head) = if HEADS > 0 { (HEADS, HEAD) } else { (heads, a.width / heads) };
-                let [a, b] = [View { width: heads * head, ..a }, View { width: heads * head, ..b }];
+                let [a, b] = [MatrixView { width: heads * head, ..a }, MatrixView { width: heads * head, ..b }];
                 let mut row = offsets.partition_point(|&offset| offset as usize <= first) - 1;
                 for (entry, out) in (first..).zip(out.chunks_exact_mut(heads)) {
                     while offsets[row + 1] as usize <= entry {

@@ -4,7 +4,7 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Backend, Flex, TensorMetadata, flex::FlexTensor};
 use burn::tensor::TensorData;
 
-use super::View;
+use super::MatrixView;
 
 pub(super) trait Host: Backend {
     fn contiguous(tensor: FloatTensor<Self>) -> FloatTensor<Self>;
@@ -14,9 +14,9 @@ pub(super) trait Host: Backend {
     fn values_mut(tensor: &mut FloatTensor<Self>) -> &mut [f32];
     fn wrap(data: TensorData) -> FloatTensor<Self>;
 
-    fn view(tensor: &FloatTensor<Self>) -> View<'_> {
+    fn view(tensor: &FloatTensor<Self>) -> MatrixView<'_> {
         let [rows, width] = tensor.shape().dims();
-        View { values: Self::values(tensor), rows, width }
+        MatrixView { values: Self::values(tensor), rows, width }
     }
 
     fn matrix(shape: [usize; 2], values: Vec<f32>) -> FloatTensor<Self> {

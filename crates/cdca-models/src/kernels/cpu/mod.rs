@@ -21,13 +21,13 @@ use crate::ops::Transposed;
 
 /// A contiguous row-major matrix.
 #[derive(Clone, Copy)]
-struct View<'a> {
+struct MatrixView<'a> {
     values: &'a [f32],
     rows: usize,
     width: usize,
 }
 
-impl<'a> View<'a> {
+impl<'a> MatrixView<'a> {
     #[inline(always)]
     fn row(self, row: usize) -> &'a [f32] {
         &self.values[row * self.width..][..self.width]
@@ -69,7 +69,7 @@ impl<B: Host> Differentiable for B {
         let ([x, weights], pattern) = ([x, weights].map(B::contiguous), pattern.csr());
         let shape = [pattern.rows(), x.shape()[1]];
         match B::view(&weights) {
-            View { values, width: 1, .. } => {
+            MatrixView { values, width: 1, .. } => {
                 B::matrix(shape, sparse::product_with_values(pattern, values, B::view(&x)))
             }
             weights => B::output(shape, |out| heads::product(pattern, weights, B::view(&x), out)),

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::memory::written;
 use super::softmax::exp;
-use super::{TASK_COST, View, for_rows, vectorised};
+use super::{MatrixView, TASK_COST, for_rows, vectorised};
 use crate::kernels::{AdamStep, Gate, HASH, MOMENTUM, NEGLIGIBLE};
 use crate::ops::Activation;
 
@@ -44,12 +44,12 @@ fn relu(x: f32) -> f32 {
     if x < 0.0 { 0.0 } else { x }
 }
 
-pub(super) fn activate(x: View<'_>, bias: &[f32], gate: Gate) -> Vec<f32> {
+pub(super) fn activate(x: MatrixView<'_>, bias: &[f32], gate: Gate) -> Vec<f32> {
     // SAFETY: `activate_into` copies `x` over all of the values before it changes them.
     unsafe { written(x.values.len(), |out| activate_into(x, bias, gate, out)) }
 }
 
-fn activate_into(x: View<'_>, bias: &[f32], gate: Gate, out: &mut [MaybeUninit<f32>]) {
+fn activate_into(x: MatrixView<'_>, bias: &[f32], gate: Gate, out: &mut [MaybeUninit<f32>]) {
     // Rows are too short to vectorise over one by one, so the bias is repeated to the length of a run of them.
     let biases = bias.repeat((1024 / x.width.max(1)).max(1));
     for_rows(

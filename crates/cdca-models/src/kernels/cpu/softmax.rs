@@ -4,7 +4,7 @@
 
 use cdca_graph::Csr;
 
-use super::{View, for_rows, vectorised};
+use super::{MatrixView, for_rows, vectorised};
 
 /// What one exponential costs, in multiply-adds.
 const EXP_COST: usize = 16;
@@ -32,7 +32,7 @@ fn exp_all(values: &mut [f32]) {
     }
 }
 
-pub(super) fn cross_entropy(logits: View<'_>, classes: &[f32], out: &mut [f32]) {
+pub(super) fn cross_entropy(logits: MatrixView<'_>, classes: &[f32], out: &mut [f32]) {
     for_rows(
         out,
         1,
@@ -54,7 +54,7 @@ pub(super) fn cross_entropy(logits: View<'_>, classes: &[f32], out: &mut [f32]) 
     );
 }
 
-pub(super) fn cross_entropy_backward(logits: View<'_>, [grad, classes, losses]: [&[f32]; 3], out: &mut [f32]) {
+pub(super) fn cross_entropy_backward(logits: MatrixView<'_>, [grad, classes, losses]: [&[f32]; 3], out: &mut [f32]) {
     for_rows(
         out,
         logits.width,
@@ -130,7 +130,7 @@ pub(super) fn by_row(pattern: &Csr, heads: usize, scores: &mut [f32]) {
     );
 }
 
-pub(super) fn by_row_backward(pattern: &Csr, output: View<'_>, grad: &mut [f32]) {
+pub(super) fn by_row_backward(pattern: &Csr, output: MatrixView<'_>, grad: &mut [f32]) {
     let mean = (0.0, |mean, grad, at| mean + grad * output.values[at]);
     fold_then_update(pattern, output.width, grad, mean, |mean, grad, at| output.values[at] * (grad - mean));
 }

@@ -7,7 +7,7 @@ use cdca_graph::Csr;
 
 use super::dense::sum_of_rows;
 use super::memory::{prefetch, written};
-use super::{View, for_rows};
+use super::{MatrixView, for_rows};
 use crate::Sparse;
 
 /// What starting a row costs, in entries.
@@ -20,34 +20,34 @@ const SHORTEST_PIECE: usize = 64;
 const LOOK_AHEAD: usize = 32;
 
 /// `matrix · x`.
-pub(super) fn product(matrix: &Sparse, x: View<'_>) -> Vec<f32> {
+pub(super) fn product(matrix: &Sparse, x: MatrixView<'_>) -> Vec<f32> {
     // In a weight gradient every row runs through all of a large `x`. The same piece of every row reads about the
     // same rows of `x`, which then stay in the cache.
     let csr = matrix.csr();
     let pieces = (x.values.len() / CACHED_VALUES).min(matrix.entries() / (SHORTEST_PIECE * csr.rows()).max(1));
     if pieces > 1 {
         let cut = matrix.in_pieces(pieces);
-        return sum_of_rows(&Product::new(&cut, cut.values(), x).compute::<false>(), csr.rows() * x.width);
+        return sum_of_rows(&SparseProduct::new(&cut, cut.values(), x).compute::<false>(), csr.rows() * x.width);
     }
     product_with_values(csr, csr.values(), x)
 }
 
 /// The same, with `values` in place of the matrix's own.
-pub(super) fn product_with_values(matrix: &Csr, values: &[f32], x: View<'_>) -> Vec<f32> {
-    let product = Product::new(matrix, values, x);
+pub(super) fn product_with_values(matrix: &Csr, values: &[f32], x: MatrixView<'_>) -> Vec<f32> {
+    let product = SparseProduct::new(matrix, values, x);
     if x.values.len() > 4 * CACHED_VALUES { product.compute::<true>() } else { product.compute::<false>() }
 }
 
 #[derive(Clone, Copy)]
-struct Product<'a> {
+struct SparseProduct<'a> {
     offsets: &'a [u32],
     columns: &'a [u32],
     values: &'a [f32],
-    x: View<'a>,
+    x: MatrixView<'a>,
 }
 
-impl<'a> Product<'a> {
-    fn new(matrix: &'a Csr, values: &'a [f32], x: View<'a>) -> Self {
+impl<'a> SparseProduct<'a> {
+    fn new(matrix: &'a Csr, values: &'a [f32], x: MatrixView<'a>) -> Self {
         assert!(matrix.width() == x.rows && x.values.len() == x.rows * x.width);
         Self { offsets: matrix.offsets(), columns: matrix.columns(), values, x }
     }
