@@ -1,9 +1,5 @@
 //! One target's neighbourhood under several attacks.
 
-use crate::ReportError;
-use crate::document::{Block, Picture};
-use crate::results::{DATASET, Results};
-use crate::sketch::{self, Mark, Tone};
 use cdca_eval::Neighbour;
 
 use crate::ReportError;
