@@ -88,7 +88,8 @@ impl ChartLayout {
             return (rings.iter().map(|&position| Stop { position, example: None }).collect(), Scale::fitting(&rings));
         }
         let having = results.such_that(|series| series.facts.contains_key(&self.x));
-        let examples = Vec::from_iter(split_by_all(&having, &[self.x.clone()], shown).iter().map(|same| same.0[0]));
+        let examples =
+            Vec::from_iter(split_by_all(&having, std::slice::from_ref(&self.x), shown).iter().map(|same| same.0[0]));
         let numbers = having.numbers(&self.x).filter(|_| !ROLES.contains(&self.x.as_str()));
         let scale = match &numbers {
             Some(numbers) => Scale::fitting(numbers),

@@ -15,7 +15,7 @@ use super::signature::{FeatureFacts, Signature};
 use super::*;
 use crate::dataset::hexadecimal;
 use crate::io::tests::gzipped;
-use crate::io::tests::samples::{Files, Sample, named, save, zipped};
+use crate::io::tests::samples::{Sample, SampleFiles, named, save, zipped};
 use crate::{Dataset, LoadError};
 
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ struct Setup {
 }
 
 impl Setup {
-    fn new(files: Files, replies: &'static [Reply]) -> Self {
+    fn new(files: SampleFiles, replies: &'static [Reply]) -> Self {
         let (listener, root) = (TcpListener::bind("127.0.0.1:0").unwrap(), tempfile::tempdir().unwrap());
         let loader = Loader {
             data_dir: Some(root.path().join("data")),
@@ -68,7 +68,7 @@ impl Setup {
     }
 }
 
-fn answer(mut stream: &TcpStream, files: &Files, reply: Reply) {
+fn answer(mut stream: &TcpStream, files: &SampleFiles, reply: Reply) {
     let request =
         Vec::from_iter(BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()));
     let file = files.iter().find(|file| request[0].starts_with(&format!("GET /{} ", file.0)));
@@ -86,7 +86,7 @@ fn answer(mut stream: &TcpStream, files: &Files, reply: Reply) {
     stream.write_all(&[head.into_bytes(), body].concat()).unwrap();
 }
 
-fn planetoid() -> (NamedSet, Files) {
+fn planetoid() -> (NamedSet, SampleFiles) {
     let files = Sample::default().planetoid();
     let checksum = |(name, bytes): (String, Vec<u8>)| (&*name.leak(), &*hexadecimal(&Sha256::digest(bytes)).leak());
     let distribution = Distribution::Planetoid(Vec::from_iter(files.iter().cloned().map(checksum)).leak());
@@ -101,7 +101,7 @@ fn small_arxiv() -> NamedSet {
     NamedSet { distribution: Distribution::Ogb { archive: "arxiv.zip", signature: SIGNATURE }, ..CATALOGUE[4] }
 }
 
-fn ogb_archive(sample: &Sample) -> Files {
+fn ogb_archive(sample: &Sample) -> SampleFiles {
     let members = gzipped(sample.ogb()).into_iter().map(|(name, bytes)| (format!("arxiv/{name}"), bytes));
     named([("arxiv.zip", zipped(&members.collect()))])
 }
