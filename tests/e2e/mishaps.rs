@@ -28,8 +28,8 @@ fn a_sweep_that_cannot_write_a_whole_file_resumes() {
     let (sandbox, sweep) = with_grid();
     sandbox.stdout(&format!("{sweep} --shard 2/3"));
     let before = sandbox.stored_metrics("results");
-    // A limit on file sizes stands in for a full disk. The first stops the manifest, and the second the cells.
-    for (flags, file) in [("", "grid.json"), ("--seeds 1 --set attack=cdca", "cells")] {
+    // A limit on file sizes stands in for a full disk. The first stops a new list, and the second the cells.
+    for (flags, file) in [("--seeds 4", "sweeps"), ("", "cells")] {
         let script = format!("trap '' XFSZ; ulimit -f 2; exec \"$0\" {sweep} {flags}");
         let output = sandbox.program("sh").args(["-c", &script]).arg(binary()).output().unwrap();
         assert_fails(&output, 1, &["cannot write", file]);

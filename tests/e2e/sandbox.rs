@@ -86,7 +86,9 @@ impl Sandbox {
 
     /// The metrics of every cell in a folder of results, by the cell's key.
     pub fn stored_metrics(&self, folder: &str) -> BTreeMap<String, Value> {
-        let cells = self.files(&format!("{folder}/cells")).into_iter().map(|path| read_json(&path));
+        let mut paths = self.files(&format!("{folder}/cells"));
+        paths.retain(|path| path.extension().unwrap() == "json");
+        let cells = paths.iter().map(|path| read_json(path));
         cells.map(|cell| (cell["key"].to_string(), cell["record"]["metrics"].clone())).collect()
     }
 }

@@ -71,6 +71,7 @@ fn damaged_cells_are_run_again() {
     fs::copy(&cells[2], &cells[1]).unwrap();
     assert_eq!(cells_to_run(&sandbox, &sweep), 2);
     sandbox.stdout(&sweep);
+    assert!(cells[..2].iter().all(|cell| cell.with_extension("json.kept-1").exists()));
     assert_eq!(sandbox.stored_metrics("results"), before);
 }
 
@@ -111,7 +112,7 @@ fn arxiv_is_listed_as_not_run() {
     let sandbox = Sandbox::new();
     sandbox.write("grid.toml", "[grid]\ndataset = [\"ogbn-arxiv\", \"demo\"]");
     sandbox.stdout(&format!("sweep grid.toml {BRIEF}"));
-    let cells = &read_json(&sandbox.path("results/sweeps/grid.json"))["cells"];
+    let cells = &read_json(&sandbox.files("results/sweeps")[0])["cells"];
     assert!(cells[0]["reason"].as_str().unwrap().contains("cdca fetch ogbn-arxiv") && cells[1]["key"].is_string());
     assert!(!sandbox.path("cache").exists());
 }
@@ -124,5 +125,6 @@ fn a_later_call_hides_no_stored_result() {
     sandbox.stdout(&sweep);
     assert_eq!(sandbox.stdout(&format!("{sweep} --seed 5")).matches("2 of 2").count(), 4);
     sandbox.stdout(&format!("{sweep} --quick"));
-    assert_eq!(read_json(&sandbox.path("results/sweeps/grid.json"))["cells"].as_array().unwrap().len(), 8);
+    sandbox.stdout("report results");
+    assert_eq!(sandbox.table("results/report/runs.csv").len(), 12);
 }

@@ -1,5 +1,6 @@
 //! What format version 1 stored still opens whole. `fixtures/v1/make` says how those files were made.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
@@ -53,7 +54,7 @@ fn every_stored_cell_is_reported_with_what_it_lacks() {
     let run = runs.iter().find(|row| row["victim"].starts_with("gcn")).unwrap();
     assert_eq!(run["asr"].parse().ok(), read_json(&sandbox.path("printed/run.json"))["asr"].as_f64());
     assert_eq!(run["target_accuracy"], "not measured");
-    assert!(runs.iter().any(|row| row["victim"].starts_with("oracle")), "{runs:?}");
+    assert!(runs.iter().any(|row| row["victim"] == "oracle"), "{runs:?}");
     assert!(sandbox.table("results/report/tables/grid.csv").iter().all(|row| row["host_recall"] == "not measured"));
 }
 
@@ -79,9 +80,10 @@ fn new_results_join_the_old_ones_and_change_none() {
 
     sandbox.stdout("report results");
     assert_eq!(sandbox.table("results/report/runs.csv").len(), before.len() + 3);
-    assert_eq!(sandbox.table("results/report/tables/grid.csv").len(), 2);
-    assert_eq!(sandbox.table("results/report/tables/grid-superseded.csv").len(), 2);
-    assert_eq!(sandbox.table("results/report/tables/runs-superseded.csv").len(), 1);
+    // The old results keep rows of their own, which show the default that has changed since.
+    let is_old = |row: &BTreeMap<String, String>| row["data set"].contains("balance = off");
+    let grid = sandbox.table("results/report/tables/grid.csv");
+    assert_eq!(Vec::from_iter(grid.iter().map(is_old)), [false, false, true, true]);
 }
 
 #[test]
@@ -89,7 +91,15 @@ fn an_export_scores_as_it_did() {
     let sandbox = with_fixtures();
     assert_prints_the_same(&sandbox, &format!("{SCORE} --out scored"), "score");
     sandbox.stdout("report scored");
-    assert_eq!(sandbox.table("scored/report/tables/runs.csv")[0]["target_accuracy"], "75");
+    let row = sandbox.table("scored/report/tables/runs.csv").remove(0);
+    assert!(row["attack"].starts_with("cdca (") && row["attack"].contains("budget = 16"), "{row:?}");
+
+    // The predictions put every other target in class 0, and a node's class is its number modulo 3.
+    let manifest = read_json(&sandbox.path("export/manifest.json"));
+    let targets = manifest["targets"].as_array().unwrap();
+    let wrong = targets.iter().step_by(2).filter(|node| node.as_u64().unwrap() % 3 != 0).count();
+    let expected = 100.0 * (targets.len() - wrong) as f64 / targets.len() as f64;
+    assert!((row["target_accuracy"].parse::<f64>().unwrap() - expected).abs() < 1e-9);
 }
 
 #[test]

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::metrics::Metrics;
 use crate::{
-    Config, DataInfo, Description, Experiment, MethodRole, Neighbourhood, Outcome, Poisoning, Provenance, Registry,
+    Config, DataInfo, Description, Experiment, MethodInfo, MethodRole, Neighbourhood, Outcome, Poisoning, Provenance,
+    Registry,
 };
 
 /// What is kept of one seed of one config.
@@ -52,6 +53,11 @@ impl Record {
     pub fn completed(mut self) -> Self {
         if self.description.methods.is_empty() {
             self.description = Description::of(&Registry::default(), &self.config, Some(&self.data));
+            // A score has no timings. Its config has the export's victim settings, which say nothing of the model.
+            if self.seconds.is_empty() {
+                let model = MethodInfo::foreign(MethodRole::Victim, &self.config.victim.name);
+                self.description = self.description.replacing(model);
+            }
         }
         self
     }

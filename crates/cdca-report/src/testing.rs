@@ -34,7 +34,7 @@ pub fn made_up(sweep: &Sweep, figures: impl Fn(&Config) -> Figures) -> StoredSwe
 }
 
 fn first_record(point: &Point) -> Record {
-    let config = Config::preview(&Registry::default(), &point.settings).unwrap();
+    let config = point.preview(&Registry::default()).unwrap();
     let name = config.dataset.clone();
     let node = Neighbour { name: name.clone(), is_target: true, class: None, before: "a".into(), after: "b".into() };
     let excerpt = Excerpt { nodes: vec![Some(node), None], edges: vec![(0, 1)] };

@@ -26,6 +26,6 @@ fn a_later_format_and_a_folder_without_results_are_refused() {
     let refusal = || read(&[folder.path().into()]).unwrap_err().to_string();
     assert!(refusal().contains("holds no results"));
     fs::create_dir(folder.path().join("sweeps")).unwrap();
-    fs::write(folder.path().join("sweeps/new.json"), r#"{ "version": 2 }"#).unwrap();
-    assert!(refusal().ends_with("new.json: has format version 2, and this cdca reads 1"));
+    fs::write(folder.path().join("sweeps/new.json"), r#"{ "version": 3, "cells": [] }"#).unwrap();
+    assert!(refusal().ends_with("new.json: has format version 3, and this cdca reads 1 to 2"));
 }

@@ -140,6 +140,13 @@ fn set_up(registry: &Registry, point: &Point, data: Data) -> Result<Experiment, 
     Experiment::from_resolved(Resolved::new(registry, &point.settings, Some(data.traits()))?, data)
 }
 
+impl Point {
+    /// Its config, as far as that is known without data. Keys that only other points read are left out.
+    pub fn preview(&self, registry: &Registry) -> Result<Config, EvalError> {
+        Ok(Resolved::new(registry, &self.settings, None)?.config)
+    }
+}
+
 impl Planned {
     pub fn axes(&self) -> impl Iterator<Item = (&str, &toml::Value)> {
         self.point.axes.iter().map(|(key, value)| (key.strip_suffix(".name").unwrap_or(key), value))

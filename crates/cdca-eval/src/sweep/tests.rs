@@ -107,7 +107,8 @@ fn folders_merge_if_only_their_seeds_differ() {
     });
     let merged = store::read(&[first.clone(), second, first.clone()]).unwrap();
     assert_eq!(Vec::from_iter(merged[0].cells.iter().map(|cell| cell.result.as_ref().unwrap().config.seed)), [0, 1]);
-    assert!(store::read(&[first, other]).unwrap_err().to_string().contains("other settings"));
+    let apart = store::read(&[first, other]).unwrap();
+    assert_eq!(Vec::from_iter(apart.iter().map(|sweep| &sweep.cells[0].attack)), ["sba", "none"]);
 }
 
 #[test]
