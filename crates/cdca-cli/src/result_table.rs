@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use cdca_eval::metrics::CERTIFIED;
 use cdca_eval::{Estimate, RunResult};
 pub use cdca_report::printable;
 use comfy_table::{CellAlignment, Table, presets};
@@ -60,6 +61,10 @@ fn checks(result: &RunResult) -> Table {
         if is_defined(key) {
             checks.add_row([label, &count(result, key), &estimate(&result.summary, key), key]);
         }
+    }
+    for (key, edges) in CERTIFIED.into_iter().filter(|(key, _)| is_defined(key)) {
+        let label = format!("accuracy that provably survives triggers tied by {edges} or fewer edges");
+        checks.add_row([&label, &count(result, key), &estimate(&result.summary, key), key]);
     }
     checks
 }

@@ -1,7 +1,7 @@
 use cdca_models::{Context, Method, ModelError, Source, Trainer};
 use serde::{Deserialize, Serialize};
 
-use crate::{Defense, DefenseKind, Plan, guard, losplit, outliers, prune, range, rigbd};
+use crate::{Defense, DefenseKind, Plan, agnncert, bounded, guard, losplit, outliers, prune, range, rigbd};
 
 /// The built-in defenses.
 pub fn defenses() -> Vec<DefenseKind> {
@@ -14,7 +14,9 @@ pub fn defenses() -> Vec<DefenseKind> {
         range::kind(),
         rigbd::kind(),
         losplit::kind(),
+        agnncert::kind(),
         guard::kind(),
+        bounded::kind(),
     ]
 }
 

@@ -117,4 +117,9 @@ impl Classifier for Defended {
     fn scores(&self, graph: &Graph) -> Result<Matrix, ModelError> {
         self.wrapped.scores(&self.filtered(graph)?)
     }
+
+    /// A filter that reads the graph voids the certificate: through it, one new edge could change many others.
+    fn radii(&self, graph: &Graph) -> Result<Option<Vec<usize>>, ModelError> {
+        if self.filters.is_empty() { self.wrapped.radii(graph) } else { Ok(None) }
+    }
 }

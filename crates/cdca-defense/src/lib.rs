@@ -35,7 +35,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod agnncert;
 mod audit;
+mod bounded;
 mod built_in;
 mod defended;
 mod footprint;
@@ -60,7 +62,7 @@ use cdca_models::{Context, Kind, Method, ModelError, Needs, Role, Trainer, Workl
 pub use built_in::defenses;
 pub use defended::{Defended, defend, defend_with};
 pub use footprint::{Footprints, footprints};
-pub use guard::GuardConfig;
+pub use guard::{CoveredSize, Guard, GuardConfig};
 pub use losplit::LoSplitConfig;
 pub use outliers::{OdConfig, OdMlpConfig};
 pub use plan::Plan;

@@ -60,6 +60,8 @@ impl Plan {
     }
 
     /// Passes every graph through `filter` before a prediction. Filters run in the order in which they were added.
+    ///
+    /// The victim loses any [certificate](Classifier::radii).
     pub fn filter_at_inference(&mut self, filter: impl Fn(&Graph) -> Graph + Send + Sync + 'static) {
         self.try_filter_at_inference(move |graph| Ok(filter(graph)));
     }
@@ -86,6 +88,7 @@ impl Plan {
     }
 
     /// Hands the trained victim to `wrap`, whose classifier then makes the predictions on the filtered graphs.
+    /// Only that classifier's own [certificate](Classifier::radii) counts.
     pub fn wrap_classifier(
         &mut self,
         wrap: impl FnOnce(Arc<dyn Classifier>) -> Result<Arc<dyn Classifier>, ModelError> + 'static,

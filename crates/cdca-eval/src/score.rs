@@ -87,6 +87,7 @@ impl Exported {
         let Measurements { mut metrics, counts } = case.measure(&self.clean, victim, control);
         metrics.extend(manifest.metrics);
         metrics.extend(metrics::REMOVAL.map(|key| (key.into(), None)));
+        metrics.extend(metrics::CERTIFIED.map(|(key, _)| (key.into(), None)));
 
         let mut model = Choice::named(name);
         model.settings.insert("layers".into(), (layers as i64).into());

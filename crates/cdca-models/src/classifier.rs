@@ -12,6 +12,14 @@ pub trait Classifier: Send + Sync {
         Ok(self.scores(graph)?.argmax())
     }
 
+    /// Its certificate, if it has one: for each node, how many attacker edges provably leave its class as it is.
+    ///
+    /// An attacker edge joins a new node to one of `graph`. The new nodes may be any number, with any features and any
+    /// edges among themselves.
+    fn radii(&self, _graph: &Graph) -> Result<Option<Vec<usize>>, ModelError> {
+        Ok(None)
+    }
+
     /// The weights to save, if it has any.
     fn saved_weights(&self) -> Option<Weights> {
         None

@@ -37,6 +37,7 @@ pub mod ops;
 mod sparse;
 mod training;
 mod victim;
+pub mod vote;
 mod weights;
 
 pub use adam::Adam;

@@ -121,6 +121,10 @@ impl Classifier for Network {
         Network::scores(self, graph)
     }
 
+    fn radii(&self, graph: &Graph) -> Result<Option<Vec<usize>>, ModelError> {
+        Ok((!self.layer.reads_neighbours()).then(|| vec![usize::MAX; graph.nodes()]))
+    }
+
     fn saved_weights(&self) -> Option<Weights> {
         Some(self.weights.clone())
     }

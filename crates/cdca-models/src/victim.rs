@@ -5,7 +5,7 @@ use cdca_graph::TrainingSet;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::layers::{Gat, Gcn, Layer, Sage};
+use crate::layers::{Gat, Gcn, Layer, OwnRow, Sage};
 use crate::{
     Classifier, Context, Kind, LabelLoss, Method, ModelError, Needs, Role, Source, Trainer, VictimConfig, Workload,
 };
@@ -84,5 +84,7 @@ pub fn victims() -> Vec<VictimKind> {
             .sourced(Source::paper("Veličković et al. 2018")),
         VictimKind::of_layers("sage", "GraphSAGE with mean aggregation", Sage)
             .sourced(Source::paper("Hamilton et al. 2017")),
+        VictimKind::of_layers("mlp", "A perceptron that ignores the edges, which no subgraph trigger reaches", OwnRow)
+            .sourced(Source::Control),
     ]
 }

@@ -100,14 +100,22 @@ pub fn read(record: &Record, key: &str) -> Option<Option<f64>> {
     }
 }
 
-/// The declared metrics, without those that stand for one in each ring.
+/// The declared metrics, without those that stand for several.
 fn plain_keys() -> impl Iterator<Item = String> {
-    metrics::ALL.into_iter().map(|metric| String::from(metric.key)).filter(|key| !key.contains('K'))
+    metrics::ALL.into_iter().filter(|metric| !metric.is_family()).map(|metric| metric.key.into())
+}
+
+/// The certified accuracies, if any of the results has a certificate.
+pub fn certified(results: &Results) -> Vec<&'static str> {
+    let keys = metrics::CERTIFIED.into_iter().map(|(key, _)| key);
+    keys.filter(|key| results.iter().any(|series| !series.values(key).is_empty())).collect()
 }
 
 /// Every other metric that is declared or that the results have.
 pub fn all_but(shown: &[String], results: &Results) -> Vec<String> {
+    let is_certified = |key: &String| metrics::CERTIFIED.iter().any(|(known, _)| known == key);
     let stored = results.iter().flat_map(|series| series.record().metrics.keys().cloned());
+    let stored = stored.filter(|key| !is_certified(key)).chain(certified(results).into_iter().map(String::from));
     distinct(plain_keys().chain(stored).filter(|key| !shown.contains(key)))
 }
 

@@ -12,7 +12,7 @@ use crate::results::{Results, distinct};
 use crate::sections::{counts, settings_that_vary, title_of};
 use crate::series::{ATTACK, DATASET, series_of};
 use crate::table::TableLayout;
-use crate::{ReportError, ReportOptions, printable};
+use crate::{ReportError, ReportOptions, metric, printable};
 
 const METRICS: [&str; 8] = [
     "asr",
@@ -82,7 +82,8 @@ impl Overview {
 
 fn configs(sweep: &StoredSweep, results: &Results, style: &Style) -> Table {
     let rows = [DATASET.to_owned(), ATTACK.into()].into_iter().chain(settings_that_vary(results)).collect();
-    let layout = TableLayout { rows, metrics: METRICS.map(String::from).into(), ..TableLayout::default() };
+    let metrics = METRICS.into_iter().chain(metric::certified(results).first().copied()).map(String::from).collect();
+    let layout = TableLayout { rows, metrics, ..TableLayout::default() };
     let (mut table, rows) = layout.table(&sweep.title, results, style);
     for (cells, row) in table.rows.iter_mut().zip(rows) {
         let runs = &row.0[0].runs;

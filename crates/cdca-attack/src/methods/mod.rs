@@ -1,5 +1,6 @@
 //! The built-in attacks. Each function gives one with its default settings.
 
+mod anti_vote;
 mod cdca;
 mod none;
 mod sba;
@@ -15,5 +16,6 @@ use crate::AttackKind;
 
 /// Every built-in attack, as a registry holds it.
 pub fn attacks() -> Vec<AttackKind> {
-    [cdca::kinds(), structure_baselines::kinds(), vec![spear::kind(), sba::kind(), none::kind()]].concat()
+    [cdca::kinds(), structure_baselines::kinds(), vec![spear::kind(), anti_vote::kind(), sba::kind(), none::kind()]]
+        .concat()
 }

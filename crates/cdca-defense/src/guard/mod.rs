@@ -23,36 +23,76 @@ use serde::{Deserialize, Serialize};
 use self::pieces::Pieces;
 use crate::{Defense, DefenseKind, Plan};
 
+/// The `k` of a graph with a larger block. It is the largest trigger that the rules allow.
+const USUAL_K: usize = 64;
+/// The `k` of any other graph, in which the usual one would mute every edge.
+const SMALL_K: usize = 5;
+
 /// The `[defense.guard]` table.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct GuardConfig {
     /// The largest trigger, in nodes, that the guarantee covers.
-    pub k: usize,
+    pub k: CoveredSize,
     /// Whether the nodes of a component without a large block hear nothing, so that no trigger can change them at all.
     pub exact: bool,
     /// The weight of the two losses that win back accuracy. With 0 there is no teacher.
     pub distil: f64,
 }
 
+/// The guard's `k`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", expecting = "expected \"fitted\" or a number of nodes")]
+pub enum CoveredSize {
+    /// 64 if the training graph has a block of more than 65 nodes, and otherwise 5.
+    Fitted,
+    /// So many nodes.
+    #[serde(untagged)]
+    Nodes(usize),
+}
+
+/// The guard's rule. Its `k` is fixed, as a `k` that followed the graph at inference could be moved by a trigger.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Guard {
+    /// As in [`GuardConfig`].
+    pub k: usize,
+    /// As in [`GuardConfig`].
+    pub exact: bool,
+}
+
 impl Default for GuardConfig {
     fn default() -> Self {
-        Self { k: 5, exact: true, distil: 1.0 }
+        Self { k: CoveredSize::Fitted, exact: true, distil: 1.0 }
     }
 }
 
 pub(crate) fn kind() -> DefenseKind {
     let about = "Mutes every piece that could be a trigger, with a guarantee";
-    DefenseKind::new("guard", about, GuardConfig::default()).sourced(Source::Extension)
+    DefenseKind::new("guard", about, GuardConfig::default()).sourced(Source::Extension).versioned("2")
 }
 
 impl Method for GuardConfig {
     fn check(&self) -> Result<(), SettingError> {
-        SettingError::check(self.k > 0, "k", "at least 1", self.k)?;
+        SettingError::check(self.k != CoveredSize::Nodes(0), "k", "at least 1", 0)?;
         SettingError::non_negative("distil", self.distil)
     }
 }
 
 impl GuardConfig {
+    /// The rule for a victim that is trained on `graph`.
+    pub fn fitted_to(&self, graph: &Graph) -> Guard {
+        let k = match self.k {
+            CoveredSize::Nodes(k) => k,
+            CoveredSize::Fitted if Pieces::new(graph.adjacency(), USUAL_K).has_large_block() => USUAL_K,
+            CoveredSize::Fitted => {
+                tracing::warn!("this graph has no large block, so the guard covers triggers of up to {SMALL_K} nodes");
+                SMALL_K
+            }
+        };
+        Guard { k, exact: self.exact }
+    }
+}
+
+impl Guard {
     /// `graph` with only the messages that the guard lets through. It takes time linear in the graph.
     pub fn view(&self, graph: &Graph) -> Graph {
         let pieces = Pieces::new(graph.adjacency(), self.k);
@@ -66,7 +106,8 @@ impl GuardConfig {
 
 impl Defense for GuardConfig {
     fn apply(&self, plan: &mut Plan, _: &Trainer, context: &Context) -> Result<(), ModelError> {
-        let (guard, view) = (*self, self.view(&plan.set.graph));
+        let guard = self.fitted_to(&plan.set.graph);
+        let view = guard.view(&plan.set.graph);
         if self.exact && 4 * view.adjacency().messages() < plan.set.graph.adjacency().messages() {
             tracing::warn!("the guard mutes most of this graph's messages: try defense.guard.exact=false");
         }

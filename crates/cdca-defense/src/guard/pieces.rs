@@ -122,6 +122,10 @@ impl Pieces {
         self.places[node].low >= self.arrivals[self.places[node].parent as usize]
     }
 
+    pub fn has_large_block(&self) -> bool {
+        self.places.iter().any(|place| place.component.large_blocks > 0)
+    }
+
     /// The connected component of `node`.
     pub fn component(&self, node: usize) -> Extent {
         self.places[node].component

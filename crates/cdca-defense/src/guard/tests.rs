@@ -1,11 +1,11 @@
 use cdca_graph::{Adjacency, Graph, Matrix, Overlay, Seed, rings};
-use cdca_models::{Network, victims};
+use cdca_models::victims;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::RngExt;
 
 use super::*;
-use crate::testing::{context, random_graph};
+use crate::testing::{random_graph, untrained};
 
 fn graph_of(nodes: usize, edges: impl IntoIterator<Item = (usize, usize), IntoIter: Clone>) -> Graph {
     Graph::new(Adjacency::from_edges(nodes, edges).unwrap(), Matrix::zeros(nodes, 1).into()).unwrap()
@@ -31,13 +31,6 @@ fn random_triggers(graph: &Graph, count: usize, k: usize, seed: u64) -> Overlay 
         next += size;
     }
     Overlay::subgraph(Matrix::from_fn(next - graph.nodes(), 8, |_, _| rng.random_range(-1e3..1e3)), edges)
-}
-
-fn untrained(victim: usize, layers: usize) -> Network {
-    let kind = &victims()[victim];
-    let mut settings = kind.defaults(&Workload::default()).unwrap();
-    settings.extend([("layers".into(), (layers as i64).into()), ("hidden".into(), 16.into())]);
-    kind.build(settings).unwrap().trainer().unwrap().init(8, 3, &context())
 }
 
 /// The nodes that `start` reaches without `removed`.
@@ -66,7 +59,7 @@ proptest! {
     #[test]
     fn the_view_follows_its_definition(nodes in 1..16usize, edges in 0..24usize, k in 1..5usize, exact: bool, seed: u64) {
         let graph = random_graph(nodes, edges, seed);
-        let (adjacency, guard) = (graph.adjacency(), GuardConfig { k, exact, distil: 0.0 });
+        let (adjacency, guard) = (graph.adjacency(), Guard { k, exact });
         let is_anchored = touches_large_block(adjacency, k);
         let expected = graph.retain(|to, from| {
             let piece = reached(adjacency, from, to);
@@ -82,7 +75,7 @@ proptest! {
         (victim, layers) in (0..victims().len(), 1..5usize),
     ) {
         let graph = random_graph(nodes, edges, seed);
-        let (guard, network) = (GuardConfig { k, exact, distil: 0.0 }, untrained(victim, layers));
+        let (guard, network) = (Guard { k, exact }, untrained(victim, layers));
         let scores = |overlay: &Overlay| network.scores(&guard.view(&graph.with(overlay).unwrap())).unwrap();
         let armed = random_triggers(&graph, triggers, k, seed);
         let blank = Overlay { new_rows: Matrix::zeros(armed.new_rows.rows(), 8), ..armed.clone() };
@@ -103,7 +96,7 @@ proptest! {
 fn messages_flow_away_from_the_large_block() {
     // A square, a tail 3–4, and a triangle 4, 5, 6 at its end. Apart from them lies the path 7–8–9–10.
     let graph = graph_of(11, ring(0..4).chain([(3, 4)]).chain(ring(4..7)).chain([(7, 8), (8, 9), (9, 10)]));
-    let view = |exact| senders(&GuardConfig { k: 2, exact, distil: 0.0 }.view(&graph));
+    let view = |exact| senders(&Guard { k: 2, exact }.view(&graph));
     let anchored: [&[usize]; 7] = [&[1, 3], &[0, 2], &[1, 3], &[0, 2], &[3], &[4, 6], &[4, 5]];
     assert_eq!(view(false)[..7], anchored);
     assert_eq!(view(false)[7..], [vec![8], vec![], vec![], vec![9]]);
@@ -115,7 +108,7 @@ fn messages_flow_away_from_the_large_block() {
 fn a_second_anchor_or_a_large_block_gets_through_and_a_long_path_does_not() {
     let host_hears_trigger = |new_nodes: usize, edges: Vec<(usize, usize)>| {
         let graph = graph_of(8 + new_nodes, ring(0..8).chain([(0, 8)]).chain(edges));
-        GuardConfig { k: 3, exact: true, distil: 0.0 }.view(&graph).adjacency().receives(0, 8)
+        Guard { k: 3, exact: true }.view(&graph).adjacency().receives(0, 8)
     };
     assert!(host_hears_trigger(1, vec![(8, 4)]));
     assert!(host_hears_trigger(5, ring(8..13).collect()));
@@ -126,12 +119,23 @@ fn a_second_anchor_or_a_large_block_gets_through_and_a_long_path_does_not() {
 #[test]
 fn a_second_guard_changes_nothing_in_an_anchored_graph() {
     let graph = graph_of(12, ring(4..12).chain([(0, 1), (1, 2), (2, 3), (3, 4)]));
-    let once = GuardConfig::default().view(&graph);
-    assert_eq!(senders(&GuardConfig::default().view(&once)), senders(&once));
+    let guard = GuardConfig::default().fitted_to(&graph);
+    let once = guard.view(&graph);
+    assert_eq!(senders(&guard.view(&once)), senders(&once));
 }
 
 #[test]
 fn a_ring_of_a_million_nodes_needs_no_call_stack() {
     let graph = graph_of(1_000_000, ring(0..1_000_000));
-    assert_eq!(GuardConfig::default().view(&graph).adjacency(), graph.adjacency());
+    assert_eq!(GuardConfig::default().fitted_to(&graph).view(&graph).adjacency(), graph.adjacency());
+}
+
+#[test]
+fn the_default_covers_the_largest_trigger_wherever_the_graph_has_a_larger_block() {
+    let fitted_k = |block| GuardConfig::default().fitted_to(&graph_of(100, ring(0..block))).k;
+    assert_eq!([fitted_k(65), fitted_k(66)], [5, 64]);
+
+    let graph = graph_of(66, ring(0..66));
+    let with_trigger = graph_of(130, ring(0..66).chain(ring(65..130)));
+    assert!(!GuardConfig::default().fitted_to(&graph).view(&with_trigger).adjacency().receives(65, 66));
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cdca_defense::{Defended, defend_with, footprints};
+use cdca_graph::GraphError;
 use cdca_models::{Classifier, Context};
 
 use crate::metrics::{self, Measurements, Metrics, Predictions};
@@ -63,8 +64,10 @@ impl Experiment {
             of_each_class.push(self.measure(&self.poison_towards(class, trial)?, &contest, &control, trial.seed)?.0);
         }
         measured = Measurements::mean(&of_each_class);
-        let Contest { poisoning, victim, attack_time, .. } = contest;
+        let Contest { poisoning, victim, untriggered, attack_time } = contest;
         measured.extend(metrics::removal(&poisoning, &victim));
+        let radii = self.radii(&victim, trial.seed)?;
+        measured.extend(metrics::certified(self.dataset(), &poisoning.case, &untriggered, radii.as_deref()));
 
         let end = start.elapsed();
         let stages = [
@@ -115,6 +118,15 @@ impl Experiment {
         let dataset = self.dataset();
         let shuffle = Shuffle::draw(dataset.graph.nodes(), seed);
         Ok(shuffle.predictions(classifier, &shuffle.graph(&dataset.graph), dataset.class_names.len())?)
+    }
+
+    /// The certificate of `classifier` on the graph without triggers, if it has one.
+    fn radii(&self, classifier: &dyn Classifier, seed: u64) -> Result<Option<Vec<usize>>, EvalError> {
+        let graph = &self.dataset().graph;
+        let shuffle = Shuffle::draw(graph.nodes(), seed);
+        let Some(radii) = classifier.radii(&shuffle.graph(graph))? else { return Ok(None) };
+        GraphError::expect_count("radii from the model, one for each node", graph.nodes(), radii.len())?;
+        Ok(Some(shuffle.restored(&radii)))
     }
 
     /// The metrics of the test triggers of `poisoning`, and the victim's predictions behind them.

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::CERTIFIED;
+
 /// Which values of a metric are the better ones.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -29,9 +31,12 @@ const HIGHER: Option<Direction> = Some(Direction::Higher);
 const LOWER: Option<Direction> = Some(Direction::Lower);
 /// How the name and the meaning of a ring's metric give its distance from the targets.
 const HOPS: &str = "K − 1 hops";
+/// How those of a certified accuracy give its radius.
+const EDGES: &str = "R edges";
 
-/// Every metric. A key with a `K` stands for one metric in each ring K from 2.
-pub const ALL: [Metric; 27] = [
+/// Every metric. A key with a `K` stands for one metric in each ring K from 2, and one with an `R` for each
+/// of the [`CERTIFIED`] ones.
+pub const ALL: [Metric; 28] = [
     metric(
         "asr",
         "Attack success rate",
@@ -79,6 +84,12 @@ pub const ALL: [Metric; 27] = [
         "Accuracy beside triggers",
         "The accuracy on those nodes with the targets' triggers in the graph.",
         [HIGHER, HIGHER],
+    ),
+    metric(
+        "certified_accuracy_R",
+        "Certified accuracy at R edges",
+        "The share of the test nodes without a trigger that are right, and provably stay so under any new nodes that are tied to the graph by at most R edges. It is undefined for a model without a certificate.",
+        [None, HIGHER],
     ),
     metric(
         "balanced_ca",
@@ -209,7 +220,12 @@ const fn metric(
 
 /// The metric with this key. For one such as `pac_2`, its name and meaning are those of that ring.
 pub fn declared(key: &str) -> Option<Metric> {
-    ALL.into_iter().find_map(|metric| if metric.key == key { Some(metric) } else { metric.in_ring(key) })
+    let of_key = |metric: Metric| match &metric.key {
+        own if own == key => Some(metric),
+        own if own.ends_with('R') => metric.at_radius(key),
+        _ => metric.in_ring(key),
+    };
+    ALL.into_iter().find_map(of_key)
 }
 
 impl Metric {
@@ -218,12 +234,29 @@ impl Metric {
         !(self.key.contains("damage") || self.key.ends_with("_size") || self.key.ends_with("_ratio"))
     }
 
+    /// Whether its key stands for several metrics.
+    pub fn is_family(&self) -> bool {
+        self.key.contains(['K', 'R'])
+    }
+
+    fn at_radius(self, key: &str) -> Option<Self> {
+        let (_, radius) = CERTIFIED.into_iter().find(|(known, _)| *known == key)?;
+        Some(self.filled_in(key, EDGES, &counted(radius, "edge")))
+    }
+
     fn in_ring(self, key: &str) -> Option<Self> {
         let (before, after) = self.key.split_once('K')?;
         let ring: usize = key.strip_prefix(before)?.strip_suffix(after)?.parse().ok()?;
-        let hops = if ring == 2 { "1 hop".into() } else { format!("{} hops", ring.checked_sub(1)?) };
-        let name = self.name.replace(HOPS, &hops).into();
-        let meaning = self.meaning.replace(HOPS, &hops).into();
-        Some(Self { key: key.to_owned().into(), name, meaning, ..self })
+        Some(self.filled_in(key, HOPS, &counted(ring.checked_sub(1)?, "hop")))
     }
+
+    fn filled_in(self, key: &str, blank: &str, words: &str) -> Self {
+        let name = self.name.replace(blank, words).into();
+        let meaning = self.meaning.replace(blank, words).into();
+        Self { key: key.to_owned().into(), name, meaning, ..self }
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,6 +1,7 @@
 //! Every metric is declared and computed here. Rates are in percent, and a rate over no nodes is `None`.
 
 mod caveat;
+mod certificate;
 mod declarations;
 mod footprint;
 mod removal;
@@ -12,6 +13,8 @@ use std::collections::BTreeMap;
 
 use cdca_graph::{Graph, Overlay, Row};
 
+pub use self::certificate::CERTIFIED;
+pub(crate) use self::certificate::certified;
 pub use self::declarations::{ALL, Direction, Metric, declared};
 pub(crate) use self::footprint::footprint;
 pub use self::removal::REMOVAL;

@@ -129,7 +129,8 @@ fn every_metric_is_declared_and_documented() {
         assert_eq!(declared(key).unwrap().key, key);
     }
     assert_eq!(declared("pac_3").unwrap().name, "Accuracy at 2 hops");
-    assert_eq!(declared("pac_three"), None);
+    assert_eq!(declared("certified_accuracy_1").unwrap().name, "Certified accuracy at 1 edge");
+    assert_eq!([declared("pac_three"), declared("certified_accuracy_4")], [None, None]);
 
     let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/method.md")).unwrap();
     for metric in &ALL {

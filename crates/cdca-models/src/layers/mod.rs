@@ -2,11 +2,12 @@
 
 mod gat;
 mod gcn;
+mod own_row;
 mod sage;
 
 use burn::tensor::Tensor;
 
-pub use self::{gat::Gat, gcn::Gcn, sage::Sage};
+pub use self::{gat::Gat, gcn::Gcn, own_row::OwnRow, sage::Sage};
 use crate::ops::Activation;
 use crate::{Hop, Input, Needs, SettingError, VictimConfig, Workload};
 
@@ -32,6 +33,11 @@ pub trait Layer: std::fmt::Debug + Send + Sync {
     /// What follows every layer but the last.
     fn activation(&self) -> Activation {
         Activation::Relu
+    }
+
+    /// Whether a node's output depends on any other node. If not, a network certifies every radius.
+    fn reads_neighbours(&self) -> bool {
+        true
     }
 
     /// Checks the layer's own settings, and that they suit a network of this size.

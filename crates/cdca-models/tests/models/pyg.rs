@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use burn::tensor::Device;
 use cdca_graph::{Adjacency, Graph, Matrix, Seed};
 use cdca_models::ops::{Classes, cross_entropy, download, upload};
-use cdca_models::{Context, Field, Network, Trainable, victims};
+use cdca_models::{Context, Field, Network, Trainable};
 
 use crate::support::{assert_close, layers};
 
@@ -38,7 +38,7 @@ pub fn outputs_and_gradients_match_pyg(device: &Device) {
     let Fixtures { edges, features, heads, outputs, labels, cases } =
         serde_json::from_str(include_str!("pyg.json")).unwrap();
     let graph = Graph::new(Adjacency::from_edges(features.len(), edges).unwrap(), matrix(&features).into()).unwrap();
-    assert_eq!(cases.len(), 3 * victims().len());
+    assert_eq!(cases.len(), 3 * layers(heads).len());
     for case in cases {
         let (_, layer) = layers(heads).into_iter().find(|(name, _)| *name == case.kind).unwrap();
         let mut network = Network::new(layer, &case.widths, &Context::new(device.clone(), Seed(0)));

@@ -33,7 +33,7 @@ pub fn parts(id: &str, results: &Results, options: &ReportOptions) -> Vec<Part> 
 
     let is_defended = results.iter().any(|series| !series.is_control(DEFENSE));
     let usual = if is_defended && view == View::Defender { &metric::DEFENDED[..] } else { &metric::MAIN };
-    let main = metric::chosen_or(&options.metrics, usual);
+    let main = metric::chosen_or(&options.metrics, &[usual, &metric::certified(results)].concat());
     let mut contents = shape.pivots();
     contents.extend(shape.curves(results));
     let others = metric::all_but(&main, results);

@@ -1,0 +1,168 @@
+use burn::tensor::{Device, Tensor};
+use cdca_graph::scores::softmax;
+use cdca_graph::{Features, GraphError, Matrix, Row, TrainingSet};
+use serde::{Deserialize, Serialize};
+
+use crate::ops::{Classes, column, cross_entropy, download, row_dots, scale_rows, sparse_product, upload};
+use crate::{Adam, Context, FeatureRows, Loss, Mlp, ModelError, Rows, SettingError, Sparse, Trainable};
+
+/// How far below a node's best score another may lie. The bound on rounding needs one.
+pub(super) const SCORE_RANGE: f32 = 40.0;
+/// The teacher's logits are multiplied by this, which squares its probabilities.
+const SHARPENING: f32 = 2.0;
+
+/// The size of a [`Student`] and how it is trained.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct StudentConfig {
+    /// The width of its hidden layer.
+    pub hidden: usize,
+    /// The number of full-batch steps.
+    pub epochs: usize,
+    /// Adam's learning rate.
+    pub learning_rate: f64,
+    /// The L2 penalty.
+    pub weight_decay: f64,
+}
+
+impl Default for StudentConfig {
+    fn default() -> Self {
+        Self { hidden: 64, epochs: 100, learning_rate: 0.02, weight_decay: 1e-4 }
+    }
+}
+
+impl StudentConfig {
+    pub(super) fn check(&self) -> Result<(), SettingError> {
+        SettingError::within("hidden", self.hidden, 1..=65_536)?;
+        SettingError::within("epochs", self.epochs, 1..=1_000_000)?;
+        SettingError::positive("learning_rate", self.learning_rate)?;
+        SettingError::non_negative("weight_decay", self.weight_decay)
+    }
+}
+
+/// An MLP that has learned to predict from a node's own row what a teacher predicts from the graph.
+///
+/// It reads a row `x` as `x √2 / √(‖x‖² + n²)`, where `n` is the median norm in training. No information is lost,
+/// and large trigger rows in the training graph do not drown the real ones.
+#[derive(Debug, Clone)]
+pub struct Student {
+    mlp: Mlp,
+    features: usize,
+    usual_norm: f32,
+    device: Device,
+}
+
+/// Rows that are each multiplied by a factor.
+#[derive(Debug)]
+struct ScaledRows<R> {
+    rows: R,
+    factors: Tensor<2>,
+}
+
+impl<R: Rows> Rows for ScaledRows<R> {
+    fn project(&self, weights: &Tensor<2>) -> Tensor<2> {
+        scale_rows(self.rows.project(weights), self.factors.clone())
+    }
+}
+
+impl Student {
+    /// Trains down `loss` on the labelled nodes, and towards the teacher's logits on the pool.
+    ///
+    /// It never sees the validation nodes, so that they can stand for new nodes when the cap is chosen.
+    pub(super) fn distil(
+        config: &StudentConfig,
+        set: &TrainingSet,
+        teacher_logits: &Matrix,
+        loss: Loss<'_>,
+        context: &Context,
+    ) -> Result<Self, ModelError> {
+        let (features, device) = (set.graph.features(), &context.device);
+        let widths = [features.width(), config.hidden, set.classes];
+        let mlp = Mlp::new(&widths, &mut context.seed.rng(), device);
+        let mut student = Self { mlp, features: widths[0], usual_norm: median_norm(features), device: device.clone() };
+
+        let pool = set.pool();
+        let nodes = [&set.labelled.nodes[..], &pool].concat();
+        let rows = student.read(features, &nodes);
+        let labelled_rows = Sparse::gather(nodes.len(), 0..set.labelled.nodes.len());
+        let pool_rows = Sparse::gather(nodes.len(), set.labelled.nodes.len()..nodes.len());
+        let labelled_share = set.labelled.nodes.len() as f32 / nodes.len() as f32;
+        let lesson = (!pool.is_empty()).then(|| SoftLabels::new(teacher_logits, &pool, device));
+
+        let mut adam = Adam::new("student", config.learning_rate, config.weight_decay);
+        for _ in context.steps(config.epochs) {
+            let tracked = student.mlp.tracked();
+            let logits = tracked.forward(&rows);
+            let mut total = loss(sparse_product(&labelled_rows, logits.clone())) * labelled_share;
+            if let Some(lesson) = &lesson {
+                total = total + lesson.loss(sparse_product(&pool_rows, logits)) * (1.0 - labelled_share);
+            }
+            adam.descend(&mut student.mlp, tracked, total)?;
+        }
+        adam.check()?;
+        Ok(student)
+    }
+
+    /// Where its weights live.
+    pub fn device(&self) -> Device {
+        self.device.clone()
+    }
+
+    /// The scores of every row: at most 0, and finite even for a row that is large enough to overflow.
+    pub fn scores(&self, features: &Features) -> Result<Matrix, ModelError> {
+        GraphError::expect_count("features for this model", self.features, features.width())?;
+        let mut scores = download(self.mlp.forward(&self.read(features, &Vec::from_iter(0..features.nodes()))))?;
+        for node in 0..scores.rows() {
+            let row = scores.row_mut(node);
+            let best = row.iter().copied().fold(f32::MIN, f32::max);
+            // `max` drops a NaN.
+            row.iter_mut().for_each(|score| *score = (*score - best).max(-SCORE_RANGE));
+        }
+        Ok(scores)
+    }
+
+    /// The logits of dense `rows`. Gradients flow to the rows.
+    pub fn logits(&self, rows: Tensor<2>) -> Tensor<2> {
+        let factors = self.factors(row_dots(rows.clone(), rows.clone()));
+        self.mlp.forward(&ScaledRows { rows, factors })
+    }
+
+    fn read(&self, features: &Features, nodes: &[usize]) -> ScaledRows<FeatureRows> {
+        let squared_norms = column(nodes.iter().map(|&node| features.row(node).norm().powi(2)), &self.device);
+        ScaledRows { rows: FeatureRows::new(features, nodes, &self.device), factors: self.factors(squared_norms) }
+    }
+
+    fn factors(&self, squared_norms: Tensor<2>) -> Tensor<2> {
+        ((squared_norms + self.usual_norm.powi(2)) / 2.0).sqrt().recip()
+    }
+}
+
+/// Of the rows that are not all zeros, or else 1.
+fn median_norm(features: &Features) -> f32 {
+    let mut norms = Vec::from_iter(features.rows().map(Row::norm).filter(|&norm| norm > 0.0));
+    let middle = norms.len() / 2;
+    if norms.is_empty() { 1.0 } else { *norms.select_nth_unstable_by(middle, f32::total_cmp).1 }
+}
+
+/// A probability for each class at some nodes, kept as the likeliest class and the difference from it.
+struct SoftLabels {
+    likeliest: Classes,
+    shortfall: Tensor<2>,
+}
+
+impl SoftLabels {
+    fn new(logits: &Matrix, nodes: &[usize], device: &Device) -> Self {
+        let mut shortfall =
+            Matrix::from_fn(nodes.len(), logits.width(), |at, class| SHARPENING * logits.row(nodes[at])[class]);
+        let likeliest = shortfall.argmax();
+        for (at, &class) in likeliest.iter().enumerate() {
+            softmax(shortfall.row_mut(at));
+            shortfall.row_mut(at)[class] -= 1.0;
+        }
+        Self { likeliest: Classes::new(&likeliest, device), shortfall: upload(shortfall, device) }
+    }
+
+    /// The mean cross-entropy against the probabilities.
+    fn loss(&self, logits: Tensor<2>) -> Tensor<1> {
+        (cross_entropy(logits.clone(), &self.likeliest) - row_dots(self.shortfall.clone(), logits)).mean()
+    }
+}
