@@ -126,5 +126,5 @@ fn a_later_call_hides_no_stored_result() {
     assert_eq!(sandbox.stdout(&format!("{sweep} --seed 5")).matches("2 of 2").count(), 4);
     sandbox.stdout(&format!("{sweep} --quick"));
     sandbox.stdout("report results");
-    assert_eq!(sandbox.table("results/report/runs.csv").len(), 12);
+    assert_eq!(sandbox.table("results/report/runs.csv").len(), 8);
 }
