@@ -11,15 +11,18 @@ use crate::document::{Cell, Table};
 const LONG: usize = 45;
 /// Text of more characters gets a column that wraps.
 const WIDE: usize = 40;
+/// About as many characters as fill a line of a long table.
+const LINE: f64 = 88.0;
 /// A header is broken into lines of about this many characters.
 const HEADER_LINE: usize = 12;
 
 pub fn render(table: &Table) -> String {
     let (columns, notes) = without_constant_columns(table);
     let wrapping = Vec::from_iter(columns.iter().copied().filter(|&at| is_prose(table, at)));
+    let prose_width = share_left_for_prose(table, &columns, &wrapping) / wrapping.len() as f64;
     let alignment = |&at: &usize| match table.is_numeric(at) {
         true => "r".into(),
-        false if wrapping.contains(&at) => format!(r"p{{{:.2}\linewidth}}", 0.75 / wrapping.len().max(2) as f64),
+        false if wrapping.contains(&at) => format!(r"p{{{:.2}\linewidth}}", prose_width),
         false => "l".into(),
     };
     let alignments: String = columns.iter().map(alignment).collect();
@@ -65,6 +68,14 @@ fn without_constant_columns(table: &Table) -> (Vec<usize>, Vec<String>) {
 
 fn is_prose(table: &Table, at: usize) -> bool {
     table.column(at).any(|cell| !matches!(cell, Cell::Name { .. }) && cell.plain().chars().count() > WIDE)
+}
+
+/// The share of a line that the columns which do not wrap leave over.
+fn share_left_for_prose(table: &Table, columns: &[usize], wrapping: &[usize]) -> f64 {
+    let longest = |at: usize| table.column(at).map(|cell| cell.plain().chars().count()).max().unwrap_or(0);
+    let fixed: usize = columns.iter().filter(|at| !wrapping.contains(at)).map(|&at| longest(at)).sum();
+    let gaps = 2 * columns.len();
+    (1.0 - (fixed + gaps) as f64 / LINE).max(0.2)
 }
 
 fn body(table: &Table, columns: &[usize]) -> String {
