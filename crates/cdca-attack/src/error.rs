@@ -8,6 +8,8 @@ use cdca_models::{ModelError, SettingError};
 pub enum AttackError {
     #[error("attack.budget is {budget}, but the pool has only {available} {which}")]
     BudgetTooLarge { budget: usize, available: usize, which: &'static str },
+    #[error("a clean-label attack poisons labelled nodes of attack.target_class, and this split has none")]
+    NoLabelOfTheTargetClass,
     #[error("node {node} cannot be a host: the graph has no such node")]
     NoSuchHost { node: usize },
     #[error(transparent)]
@@ -18,7 +20,7 @@ impl AttackError {
     /// Whether the user's input or settings are the cause.
     pub fn is_bad_input(&self) -> bool {
         match self {
-            Self::BudgetTooLarge { .. } => true,
+            Self::BudgetTooLarge { .. } | Self::NoLabelOfTheTargetClass => true,
             Self::NoSuchHost { .. } => false,
             Self::Model(error) => error.is_bad_input(),
         }

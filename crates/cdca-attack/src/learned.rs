@@ -65,7 +65,7 @@ impl<G: GeneratorRecipe, T: LossTerm + Method + Clone + 'static> LearnedAttack<G
     {
         let defaults = move |workload: &Workload| {
             let mut attack = Self { recipe: self.recipe.clone().suited_to(workload), ..self.clone() };
-            attack.bilevel.surrogate.layers = workload.victim_layers.clamp(2, 64);
+            attack.bilevel.surrogate = self.bilevel.surrogate.suited_to(workload);
             attack
         };
         AttackKind::with_builder(name, about, defaults, |attack| Ok(Arc::new(attack)))

@@ -21,6 +21,7 @@
 //! ```
 
 mod backdoor;
+mod chosen_columns;
 mod constraint;
 mod embedding;
 mod error;

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use cdca_graph::TrainingSet;
+use cdca_graph::{TrainingSet, mask};
 use cdca_models::{Memo, SettingError};
 
 use crate::Rules;
@@ -45,5 +45,11 @@ impl Task {
             candidates.sort_unstable();
         }
         candidates
+    }
+
+    /// The candidates that are not among `hosts`.
+    pub fn candidates_besides(&self, hosts: &[usize]) -> Vec<usize> {
+        let is_host = mask(self.set.graph.nodes(), hosts);
+        self.candidates().into_iter().filter(|&node| !is_host[node]).collect()
     }
 }

@@ -1,11 +1,11 @@
 //! The built-in attacks through the public API, on a small generated graph.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use cdca_attack::{
-    Attack, AttackError, AttackKind, Backdoor, FeatureMode, HostSelection, Rules, Selection, Task, attacks, methods,
-    select_hosts,
+    Attack, AttackError, AttackKind, Backdoor, FeatureMode, HostSelection, Rules, Selection, Task, TriggerForm,
+    attacks, methods, select_hosts,
 };
 use cdca_graph::synthetic::Citation;
 use cdca_graph::{FeatureDomain, Labels, Matrix, Overlay, Row, Seed, Split, SplitPreset, TrainingSet};
@@ -66,14 +66,22 @@ fn every_attack_uses_its_whole_budget_and_touches_only_its_hosts() {
     for AttackKind { name, .. } in real_attacks() {
         let backdoor = train(&name, &set, rules()).unwrap();
         let poisoned = backdoor.poison(&set).unwrap();
-        let new_labels =
-            Labels::from_iter(poisoned.labelled.iter().filter(|(node, _)| !set.labelled.nodes.contains(node)));
-        assert_eq!(new_labels, Labels::default().extended(&backdoor.hosts, TARGET).sorted());
+        let new_labels = match &*name {
+            "cgba" => Labels::default(),
+            "eumc" => backdoor.hosts.iter().copied().zip([0, 1, 2, 0, 1, 2]).collect(),
+            _ => Labels::default().extended(&backdoor.hosts, TARGET),
+        };
+        assert_eq!(poisoned.labelled, set.labelled.overridden_by(&new_labels).sorted(), "{name}");
         assert_eq!(backdoor.hosts.len(), 6, "{name}");
 
         let overlay = &backdoor.overlay;
-        let anchors = Vec::from_iter(overlay.edges.iter().map(|edge| edge.0.min(edge.1)).filter(|&end| end < nodes));
-        let (touched, new_nodes) = if name == "spear" { (&overlay.changed_nodes, 0) } else { (&anchors, 18) };
+        let ends = overlay.edges.iter().map(|edge| edge.0.min(edge.1));
+        let mut anchors = Vec::from_iter(ends.filter(|&end| end < nodes));
+        if name == "eumc" {
+            anchors.dedup();
+        }
+        let rewrites = brief(&name).threat_model().trigger == TriggerForm::Features;
+        let (touched, new_nodes) = if rewrites { (&overlay.changed_nodes, 0) } else { (&anchors, 18) };
         assert_eq!((touched, poisoned.graph.nodes() - nodes), (&backdoor.hosts, new_nodes), "{name}");
     }
 }
@@ -119,9 +127,45 @@ fn spear_overwrites_the_same_few_features_of_every_host() {
 }
 
 #[test]
+fn cgba_writes_one_vector_into_labelled_nodes_of_the_target_class() {
+    let mut set = small_set();
+    let backdoor = train("cgba", &set, Rules { budget: 1000, ..rules() }).unwrap();
+    let members = Vec::from_iter(set.labelled.iter().filter(|&(_, class)| class == TARGET));
+    assert_eq!(Labels::default().extended(&backdoor.hosts, TARGET).sorted(), Labels::from_iter(members));
+
+    let before = set.graph.features().to_matrix(&backdoor.hosts);
+    let after = &backdoor.overlay.changed_rows;
+    let written = |host| (0..80).filter(move |&at| after.row(host)[at] != 0.0 && before.row(host)[at] == 0.0);
+    let columns = BTreeSet::from_iter((0..after.rows()).flat_map(written));
+    assert_eq!(columns.len(), 4, "5% of 80 features");
+    for column in columns {
+        assert!((0..after.rows()).all(|host| (after.row(host)[column] - after.row(0)[column]).abs() < 1e-6));
+    }
+
+    set.labelled.classes.fill(0);
+    assert_eq!(train("cgba", &set, rules()).unwrap_err(), AttackError::NoLabelOfTheTargetClass);
+}
+
+#[test]
+fn eumc_poisons_alike_for_any_target_class_and_at_any_size() {
+    let set = small_set();
+    for (size, anchors) in [(1, 1), (5, 2)] {
+        let rules = Rules { size, anchors, ..rules() };
+        let towards = |class| brief("eumc").train(&Task::new(set.clone(), class, rules)?, &context(Backend::Cpu));
+        let [one, other] = [0, 2].map(|class| towards(class).unwrap());
+        assert_eq!((&one.overlay, &one.labels), (&other.overlay, &other.labels));
+        assert!(one.triggers.keys().eq(&[0, 1, 2]));
+
+        let ends = one.overlay.edges.iter().filter(|edge| edge.0 < set.graph.nodes());
+        let ties = BTreeSet::from_iter(ends.map(|&(anchor, new)| (anchor, (new - set.graph.nodes()) / size)));
+        assert_eq!((one.overlay.new_rows.rows(), ties.len()), (6 * size, 6 * anchors));
+    }
+}
+
+#[test]
 fn a_saved_generator_makes_the_same_triggers() {
     let set = small_set();
-    for name in ["cdca", "spear"] {
+    for name in ["cdca", "spear", "cgba", "eumc"] {
         let trained = train(name, &set, rules()).unwrap();
         let file = trained.triggers[&TARGET].weights().unwrap().to_safetensors(HashMap::new()).unwrap();
         let restored = brief(name).restore(&task(&set, rules()), trained.hosts, &file, &context(Backend::Cpu));

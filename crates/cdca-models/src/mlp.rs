@@ -26,7 +26,17 @@ impl Mlp {
 
     /// The last layer's output, without an activation.
     pub fn forward(&self, input: &dyn Rows) -> Tensor<2> {
-        let layers = self.0.tensors().as_chunks::<2>().0;
+        Self::forward_with(self.0.tensors(), input)
+    }
+
+    /// Its weights, for a model that trains them together with others.
+    pub fn into_weights(self) -> Weights {
+        self.0
+    }
+
+    /// [`Mlp::forward`] with the tensors of [`Mlp::into_weights`]: a matrix and a bias for each layer.
+    pub fn forward_with(tensors: &[Tensor<2>], input: &dyn Rows) -> Tensor<2> {
+        let layers = tensors.as_chunks::<2>().0;
         let mut output = input.project(&layers[0][0]);
         for [[_, bias], [next, _]] in layers.array_windows() {
             output = activate(output, bias.clone(), Activation::Relu, Dropout::NONE).project(next);

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use burn::tensor::Tensor;
-use cdca_graph::{Labels, Rng, mask};
+use cdca_graph::{Labels, Rng};
 use cdca_models::layers::Gcn;
 use cdca_models::ops::download;
-use cdca_models::{Adam, Context, Field, IdleSetting, LabelLoss, Method, ModelError, Network, SettingError};
+use cdca_models::{Adam, Context, Field, IdleSetting, LabelLoss, Method, ModelError, Network, SettingError, Workload};
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
-use super::{Generator, Hosts, LearnedTrigger, LossTerm, Reads, Step, StepInputs};
+use super::{Generator, Hosts, LearnedTrigger, LossTerm, Reads, Step, StepInputs, weighted_sum};
 use crate::{Embedding, Task};
 
 /// The settings of the loop.
@@ -45,7 +44,7 @@ pub struct SurrogateConfig {
 
 impl Default for BilevelConfig {
     fn default() -> Self {
-        let surrogate = SurrogateConfig { layers: 2, hidden: 32, learning_rate: 0.01, weight_decay: 5e-4 };
+        let surrogate = SurrogateConfig::default();
         Self { rounds: 300, simultaneous: false, keep_best: false, extra_hosts: 0, redraw_extra_hosts: true, surrogate }
     }
 }
@@ -53,10 +52,7 @@ impl Default for BilevelConfig {
 impl Method for BilevelConfig {
     fn check(&self) -> Result<(), SettingError> {
         SettingError::within("rounds", self.rounds, 1..=1_000_000)?;
-        SettingError::within("surrogate.layers", self.surrogate.layers, 2..=64)?;
-        SettingError::within("surrogate.hidden", self.surrogate.hidden, 1..=65_536)?;
-        SettingError::positive("surrogate.learning_rate", self.surrogate.learning_rate)?;
-        SettingError::non_negative("surrogate.weight_decay", self.surrogate.weight_decay)
+        self.surrogate.check()
     }
 
     fn idle_settings(&self) -> Vec<IdleSetting> {
@@ -68,7 +64,27 @@ impl Method for BilevelConfig {
     }
 }
 
+impl Default for SurrogateConfig {
+    fn default() -> Self {
+        Self { layers: 2, hidden: 32, learning_rate: 0.01, weight_decay: 5e-4 }
+    }
+}
+
+impl Method for SurrogateConfig {
+    fn check(&self) -> Result<(), SettingError> {
+        SettingError::within("surrogate.layers", self.layers, 2..=64)?;
+        SettingError::within("surrogate.hidden", self.hidden, 1..=65_536)?;
+        SettingError::positive("surrogate.learning_rate", self.learning_rate)?;
+        SettingError::non_negative("surrogate.weight_decay", self.weight_decay)
+    }
+}
+
 impl SurrogateConfig {
+    /// These settings with the victim's depth.
+    pub fn suited_to(self, workload: &Workload) -> Self {
+        Self { layers: workload.victim_layers.clamp(2, 64), ..self }
+    }
+
     /// An untrained GCN of this size.
     pub fn init(&self, task: &Task, context: &Context) -> Network {
         let features = task.set().graph.features().width();
@@ -146,15 +162,6 @@ pub fn train<G: Generator>(
     Ok(LearnedTrigger { generator: best.map_or(generator, |(_, best)| best), surrogate })
 }
 
-/// For CDCA, `L_t + β L_c + γ L_p`.
-fn weighted_sum(terms: &[Box<dyn LossTerm>], step: &Step<'_>) -> Result<Option<Tensor<1>>, ModelError> {
-    let mut weighted = Vec::new();
-    for term in terms.iter().filter(|term| term.weight() > 0.0) {
-        weighted.extend(term.loss(step)?.map(|loss| loss * term.weight()));
-    }
-    Ok(weighted.into_iter().reduce(|sum, term| sum + term))
-}
-
 /// The nodes that get a trigger in a generator step: the hosts, and some extra ones.
 struct StepHosts<'a> {
     hosts: &'a [usize],
@@ -167,8 +174,7 @@ struct StepHosts<'a> {
 
 impl<'a> StepHosts<'a> {
     fn new(config: &BilevelConfig, problem: &Problem<'a>, context: &Context) -> Self {
-        let is_host = mask(problem.task.set().graph.nodes(), problem.hosts);
-        let spare = Vec::from_iter(problem.task.candidates().into_iter().filter(|&node| !is_host[node]));
+        let spare = problem.task.candidates_besides(problem.hosts);
         let vary = config.redraw_extra_hosts && (1..spare.len()).contains(&config.extra_hosts);
         Self {
             hosts: problem.hosts,

@@ -1,5 +1,6 @@
-//! The one training loop behind every learned trigger. It knows a [`Generator`] and some [`LossTerm`]s by their traits.
+//! The training loops behind the learned triggers. They know a [`Generator`] and some [`LossTerm`]s by their traits.
 
+mod alone;
 mod bilevel;
 mod generated;
 mod step;
@@ -10,6 +11,7 @@ use std::fmt::Debug;
 use burn::tensor::Tensor;
 use cdca_models::{ModelError, Network, OpenOverlay, Trainable, Weights};
 
+pub use self::alone::train_alone;
 pub use self::bilevel::{BilevelConfig, Problem, SurrogateConfig, train};
 pub use self::generated::{Factors, Generated, Hosts, TriggerRows};
 pub use self::step::{Pass, Step, StepInputs};
@@ -78,4 +80,13 @@ impl Reads {
             dense_rows: self.dense_rows || other.dense_rows,
         }
     }
+}
+
+/// For CDCA, `L_t + β L_c + γ L_p`.
+fn weighted_sum(terms: &[Box<dyn LossTerm>], step: &Step<'_>) -> Result<Option<Tensor<1>>, ModelError> {
+    let mut weighted = Vec::new();
+    for term in terms.iter().filter(|term| term.weight() > 0.0) {
+        weighted.extend(term.loss(step)?.map(|loss| loss * term.weight()));
+    }
+    Ok(weighted.into_iter().reduce(|sum, term| sum + term))
 }

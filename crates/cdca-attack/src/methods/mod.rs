@@ -2,12 +2,16 @@
 
 mod anti_vote;
 mod cdca;
+mod cgba;
+mod eumc;
 mod none;
 mod sba;
 mod spear;
 mod structure_baselines;
 
 pub use self::cdca::{cdca, cdca_d, cdca_literal, cdca_plus};
+pub use self::cgba::{Cgba, CgbaConfig};
+pub use self::eumc::{Eumc, EumcConfig};
 pub use self::none::NoAttack;
 pub use self::sba::{Sba, SbaConfig, SbaRows};
 pub use self::spear::{CoordinateGenerator, SpearConfig, SpearRecipe, spear};
@@ -16,6 +20,10 @@ use crate::AttackKind;
 
 /// Every built-in attack, as a registry holds it.
 pub fn attacks() -> Vec<AttackKind> {
-    [cdca::kinds(), structure_baselines::kinds(), vec![spear::kind(), anti_vote::kind(), sba::kind(), none::kind()]]
-        .concat()
+    [
+        cdca::kinds(),
+        structure_baselines::kinds(),
+        vec![spear::kind(), cgba::kind(), eumc::kind(), anti_vote::kind(), sba::kind(), none::kind()],
+    ]
+    .concat()
 }

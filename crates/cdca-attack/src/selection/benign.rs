@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use cdca_graph::Matrix;
 use cdca_models::ops::download;
-use cdca_models::{Context, ModelError, Trainer, VictimConfig};
+use cdca_models::{Context, ModelError, Network, Trainer, VictimConfig};
 
 use super::HostSelection;
 use crate::Task;
 
-/// What the benign model makes of each node.
+/// The benign model, and what it makes of each node.
 pub(crate) struct BenignView {
+    pub network: Network,
     pub embedding: Matrix,
     pub logits: Matrix,
     /// The pseudo-labels y′.
@@ -32,7 +33,7 @@ impl HostSelection {
             let states = network.states(&field);
             let embedding = download(self.embedding.of(&field, &states))?;
             let logits = download(states[1].clone())?;
-            Ok(BenignView { predicted: logits.argmax(), embedding, logits })
+            Ok(BenignView { predicted: logits.argmax(), embedding, logits, network })
         })
     }
 }

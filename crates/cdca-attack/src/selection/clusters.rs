@@ -1,4 +1,4 @@
-//! k-means, for UGBA's selection.
+//! k-means, for UGBA's hosts and EUMC's pool.
 
 use cdca_graph::{Matrix, Rng};
 use rayon::prelude::*;
@@ -9,8 +9,8 @@ pub(super) fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
 }
 
-/// Each row's distance to the centre of its cluster, after Lloyd's algorithm from random rows.
-pub(super) fn distances_to_centres(points: &Matrix, clusters: usize, rng: &mut Rng) -> Vec<f32> {
+/// Each row's cluster and its distance to the centre, after Lloyd's algorithm from random rows.
+pub(crate) fn nearest_centres(points: &Matrix, clusters: usize, rng: &mut Rng) -> Vec<(usize, f32)> {
     let starts = rand::seq::index::sample(rng, points.rows(), clusters.min(points.rows()));
     let mut centres: Vec<Vec<f32>> = starts.iter().map(|row| points.row(row).to_vec()).collect();
     let mut nearest: Vec<(usize, f32)> = Vec::new();
@@ -34,5 +34,5 @@ pub(super) fn distances_to_centres(points: &Matrix, clusters: usize, rng: &mut R
                 .for_each(|(mean, x)| *mean = *mean * (1.0 - share) + x * share);
         }
     }
-    nearest.into_iter().map(|(_, distance)| distance.sqrt()).collect()
+    nearest.into_iter().map(|(cluster, distance)| (cluster, distance.sqrt())).collect()
 }

@@ -9,7 +9,8 @@ use cdca_models::{Context, IdleSetting, Method, Needs, SettingError, Workload};
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use self::benign::BenignView;
+pub(crate) use self::benign::BenignView;
+pub(crate) use self::clusters::nearest_centres;
 use crate::{AttackError, Embedding, Task};
 
 /// The settings that choose the hosts. Flatten them into an attack's own to give it these keys.
@@ -125,8 +126,8 @@ pub fn select_hosts(config: &HostSelection, task: &Task, context: &Context) -> R
             by_score_and_degree(&pool, distances, config.degree_weight, set)
         }
         Selection::Cluster => {
-            let distances = clusters::distances_to_centres(&benign()?.embedding, set.classes, &mut rng);
-            let closeness = pool.iter().map(|&node| -distances[node]).collect();
+            let nearest = nearest_centres(&benign()?.embedding, set.classes, &mut rng);
+            let closeness = pool.iter().map(|&node| -nearest[node].1).collect();
             by_score_and_degree(&pool, closeness, config.degree_weight, set)
         }
         Selection::Entropy => most_uncertain_of_each_class(&pool, &*benign()?, set),

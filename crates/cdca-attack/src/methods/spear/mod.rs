@@ -1,20 +1,18 @@
 mod importance;
 
-use std::sync::Arc;
-
-use cdca_graph::Matrix;
-use cdca_models::ops::{Transposed, gather, product, product_with, unit_rows};
+use cdca_models::ops::{gather, unit_rows};
 use cdca_models::{
     Adam, Context, Method, Mlp, ModelError, Needs, Network, OpenOverlay, SettingError, Source, Trainable, Weights,
     Workload,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::learning::{BilevelConfig, Generated, Generator, Hosts, TriggerRows};
+use crate::chosen_columns::ChosenColumns;
+use crate::learning::{BilevelConfig, Generated, Generator, Hosts};
 use crate::losses::{Losses, SimilarityHinge};
 use crate::{
-    AttackKind, Constraint, GeneratorNetwork, GeneratorRecipe, GeneratorSetup, HostSelection, LearnedAttack, NoTerm,
-    Rules, Selection, TriggerForm,
+    AttackKind, GeneratorNetwork, GeneratorRecipe, GeneratorSetup, HostSelection, LearnedAttack, NoTerm, Rules,
+    Selection, TriggerForm,
 };
 
 pub(super) fn kind() -> AttackKind {
@@ -69,13 +67,9 @@ impl GeneratorRecipe for SpearRecipe {
         let trainer = setup.hosts.benign_trainer()?;
         let mut chosen = importance::features_by_importance(&trainer, set, &context.stage("ranking features"))?;
         chosen.truncate(self.spear.coordinates);
-        let mut fixed = Weights::default();
-        let one_hot =
-            Matrix::from_fn(chosen.len(), set.graph.features().width(), |row, column| f32::from(chosen[row] == column));
-        fixed.push("coordinates", one_hot, &context.device);
         let widths = [setup.surrogate.hidden, self.generator.hidden, chosen.len()];
         let mlp = Mlp::new(&widths, &mut context.seed.rng(), &context.device);
-        Ok(CoordinateGenerator { mlp, fixed, constraint: Constraint::new(setup.task, &context.device) })
+        Ok(CoordinateGenerator { mlp, columns: ChosenColumns::new(&chosen, setup.task, &context.device) })
     }
 
     fn adam(&self) -> Adam {
@@ -100,31 +94,23 @@ impl GeneratorRecipe for SpearRecipe {
 #[derive(Debug, Clone)]
 pub struct CoordinateGenerator {
     mlp: Mlp,
-    /// `coordinates`: a one-hot row for each feature that is overwritten.
-    fixed: Weights,
-    constraint: Constraint,
+    columns: ChosenColumns,
 }
 
 impl Generator for CoordinateGenerator {
     fn open_overlay(&self, _: usize, hosts: &[usize]) -> OpenOverlay {
-        OpenOverlay { changed_nodes: hosts.to_vec(), ..OpenOverlay::default() }
+        ChosenColumns::open_overlay(hosts)
     }
 
     fn generate(&self, hosts: &Hosts, surrogate: &Network) -> Generated {
         let embedding = gather(surrogate.states(hosts.clean_field()).swap_remove(0), 0..hosts.nodes.len());
         let standardised =
             unit_rows(embedding.clone() - embedding.clone().mean_dim(1)) * (embedding.dims()[1] as f32).sqrt();
-        let values = self.mlp.forward(&standardised);
-
-        let originals = hosts.dense_rows();
-        let coordinates = self.fixed["coordinates"].clone();
-        let overwritten = product_with(originals.clone(), coordinates.clone(), Transposed::Right);
-        let rows = product(values - overwritten, coordinates) + originals;
-        Generated { rows: Arc::new(TriggerRows::Dense(self.constraint.apply(rows))), edges: None }
+        self.columns.overwrite(hosts, self.mlp.forward(&standardised))
     }
 
     fn stored(&mut self) -> Vec<&mut Weights> {
-        vec![self.mlp.weights_mut(), &mut self.fixed]
+        vec![self.mlp.weights_mut(), &mut self.columns.one_hot]
     }
 }
 
