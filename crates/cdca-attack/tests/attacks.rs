@@ -133,7 +133,7 @@ fn cgba_writes_one_vector_into_labelled_nodes_of_the_target_class() {
     let members = Vec::from_iter(set.labelled.iter().filter(|&(_, class)| class == TARGET));
     assert_eq!(Labels::default().extended(&backdoor.hosts, TARGET).sorted(), Labels::from_iter(members));
 
-    let before = set.graph.features().to_matrix(&backdoor.hosts);
+    let before = &set.graph.features().to_matrix(&backdoor.hosts);
     let after = &backdoor.overlay.changed_rows;
     let written = |host| (0..80).filter(move |&at| after.row(host)[at] != 0.0 && before.row(host)[at] == 0.0);
     let columns = BTreeSet::from_iter((0..after.rows()).flat_map(written));

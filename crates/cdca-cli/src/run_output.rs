@@ -49,10 +49,7 @@ fn story(result: &RunResult, first: &Provenance) -> Vec<String> {
     let class = &result.config.attack.target_class;
     let poisoned = match count(|usage| usage.labels) {
         _ if first.target_classes > 1 => {
-            format!(
-                "{hosts} training nodes got a trigger for one of {} target classes. The figures are means over those.",
-                first.target_classes
-            )
+            format!("{hosts} training nodes got a trigger for one of {} target classes.", first.target_classes)
         }
         labels if labels == hosts => {
             format!("{hosts} training nodes got a trigger and the label {class}, the target class.")

@@ -14,6 +14,8 @@ use crate::{Config, DataInfo, Description, EvalError, Experiment, Poisoning, Pro
 
 pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const GRAPHS: [&str; 3] = ["train.npz", "test_clean.npz", "test_triggered.npz"];
+const ONE_CLASS: &str = "The export holds the test triggers for attack.target_class alone, so its scores are for that \
+                         class. Those of `cdca run` are means over all target classes.";
 
 /// The contents of `manifest.json`: what the graphs do not show.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -86,7 +88,9 @@ pub fn export(experiment: &Experiment, trial: &Trial, folder: &Path) -> Result<M
             .map(|&node| (node < dataset.graph.nodes()).then_some(node))
             .collect(),
         description: experiment.description().clone().undefended(),
-        provenance: Some(Provenance::new(experiment, trial, &poisoning, Default::default())),
+        provenance: Some(
+            Provenance::new(experiment, trial, &poisoning, Default::default()).if_several_classes(ONE_CLASS),
+        ),
         config,
         data: experiment.data().info().clone(),
         metrics: metrics::trigger_size(&dataset.graph, &poisoning.test_triggers).metrics,

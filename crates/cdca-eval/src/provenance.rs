@@ -65,6 +65,12 @@ impl Provenance {
             notes: notes(experiment, &trial.split, poisoning),
         }
     }
+
+    /// Adds `note` if the attack has several target classes.
+    pub(crate) fn if_several_classes(mut self, note: &str) -> Self {
+        self.notes.extend((self.target_classes > 1).then(|| note.into()));
+        self
+    }
 }
 
 fn notes(experiment: &Experiment, split: &Split, poisoning: &Poisoning) -> Vec<String> {

@@ -27,6 +27,9 @@ impl ExportCommand {
             tracing::warn!("an export holds the graphs as the attacker leaves them, so no defense is applied");
         }
         let manifest = export(&experiment, &self.args.single_trial(&experiment, "an export")?, &self.out)?;
+        if let Some(classes) = manifest.provenance.as_ref().map(|made| made.target_classes).filter(|&count| count > 1) {
+            tracing::warn!("the attack has {classes} target classes, and the targets get the trigger for one of them");
+        }
         Ok(writeln!(
             out,
             "Attack {} on {}, target class {}, is in {}:

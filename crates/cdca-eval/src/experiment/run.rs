@@ -80,7 +80,8 @@ impl Experiment {
             seed: trial.seed,
             caveat: poisoning.case.caveat(self.dataset(), &control.untriggered),
             metrics: measured.metrics,
-            provenance: Provenance::new(self, trial, &poisoning, measured.counts),
+            provenance: Provenance::new(self, trial, &poisoning, measured.counts)
+                .if_several_classes("The figures are means over the target classes."),
             seconds: stages.map(|(stage, time)| (stage.into(), time.as_secs_f64())).into(),
             poisoning,
             victim,
