@@ -1,7 +1,9 @@
 use cdca_models::{Context, Method, ModelError, Source, Trainer};
 use serde::{Deserialize, Serialize};
 
-use crate::{Defense, DefenseKind, Plan, agnncert, bounded, guard, losplit, outliers, prune, range, rigbd};
+use crate::{
+    Defense, DefenseKind, Plan, abl, agnncert, bounded, gnnguard, guard, losplit, outliers, prune, range, rigbd,
+};
 
 /// The built-in defenses.
 pub fn defenses() -> Vec<DefenseKind> {
@@ -15,6 +17,9 @@ pub fn defenses() -> Vec<DefenseKind> {
         rigbd::kind(),
         losplit::kind(),
         agnncert::kind(),
+        abl::kind(),
+        outliers::cogbd::kind(),
+        gnnguard::kind(),
         guard::kind(),
         bounded::kind(),
     ]

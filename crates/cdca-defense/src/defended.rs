@@ -2,7 +2,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use cdca_graph::{Graph, GraphError, Matrix, TrainingSet};
-use cdca_models::ops::sparse_product;
+use cdca_models::ops::{column, sparse_product};
 use cdca_models::{Classifier, Context, LabelLoss, ModelError, Sparse, Victim};
 
 use crate::plan::Filter;
@@ -71,8 +71,10 @@ fn fit(plan: &mut Plan, context: &Context) -> Result<Arc<dyn Classifier>, ModelE
         step(plan)?;
     }
     let labelled = &plan.set.labelled;
-    if plan.penalties.is_empty() || labelled.nodes.is_empty() {
-        return plan.victim.fit(&plan.set, context);
+    let unstopped = plan.keeps_last_epoch.then(|| plan.victim.without_early_stopping()).flatten();
+    let victim = unstopped.as_ref().unwrap_or(&plan.victim);
+    if plan.penalties.is_empty() && plan.label_weights.is_empty() || labelled.nodes.is_empty() {
+        return victim.fit(&plan.set, context);
     }
 
     // A victim hands over the logits of its labelled nodes, so the penalised ones join them, with a dummy class.
@@ -90,7 +92,8 @@ fn fit(plan: &mut Plan, context: &Context) -> Result<Arc<dyn Classifier>, ModelE
     let picker = |nodes: &[usize]| Sparse::gather(rows.len(), nodes.iter().map(|node| rows[node]));
     let trusted_rows = picker(&labelled.nodes);
     let penalised_rows = Vec::from_iter(plan.penalties.iter().map(|penalty| picker(&penalty.nodes)));
-    let label_loss = LabelLoss::new(labelled, set.balanced, &context.device);
+    let weights = labelled.nodes.iter().map(|&node| plan.label_weights.get(node).copied().unwrap_or(1.0));
+    let label_loss = LabelLoss::new(labelled, set.balanced, &context.device).scaled(column(weights, &context.device));
     let loss = |logits: burn::tensor::Tensor<2>| {
         let mut loss = label_loss.of(sparse_product(&trusted_rows, logits.clone()));
         for (penalty, rows) in plan.penalties.iter().zip(&penalised_rows) {
@@ -98,7 +101,7 @@ fn fit(plan: &mut Plan, context: &Context) -> Result<Arc<dyn Classifier>, ModelE
         }
         loss
     };
-    plan.victim.train(&set, &loss, context)
+    victim.train(&set, &loss, context)
 }
 
 impl Defended {

@@ -35,12 +35,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod abl;
 mod agnncert;
 mod audit;
 mod bounded;
 mod built_in;
 mod defended;
 mod footprint;
+mod gnnguard;
 mod guard;
 mod losplit;
 mod outliers;
@@ -59,12 +61,14 @@ use std::sync::Arc;
 
 use cdca_models::{Context, Kind, Method, ModelError, Needs, Role, Trainer, Workload};
 
+pub use abl::AblConfig;
 pub use built_in::defenses;
 pub use defended::{Defended, defend, defend_with};
 pub use footprint::{Footprints, footprints};
+pub use gnnguard::GnnGuardConfig;
 pub use guard::{CoveredSize, Guard, GuardConfig};
 pub use losplit::LoSplitConfig;
-pub use outliers::{OdConfig, OdMlpConfig};
+pub use outliers::{CoGbdConfig, OdConfig, OdMlpConfig};
 pub use plan::Plan;
 pub use prune::{PruneConfig, Threshold};
 pub use rigbd::RigbdConfig;

@@ -25,6 +25,9 @@ pub struct Plan {
     pub flagged: Vec<usize>,
     pub(crate) filters: Vec<Filter>,
     pub(crate) penalties: Vec<Penalty>,
+    /// For each node, what its label's share of the loss is multiplied by. It is empty while all are 1.
+    pub(crate) label_weights: Vec<f32>,
+    pub(crate) keeps_last_epoch: bool,
     pub(crate) wrappers: Vec<Wrapper>,
     pub(crate) last_steps: Vec<LastStep>,
 }
@@ -38,6 +41,8 @@ impl Plan {
             flagged: Vec::new(),
             filters: Vec::new(),
             penalties: Vec::new(),
+            label_weights: Vec::new(),
+            keeps_last_epoch: false,
             wrappers: Vec::new(),
             last_steps: Vec::new(),
         }
@@ -85,6 +90,18 @@ impl Plan {
         if !nodes.is_empty() {
             self.penalties.push(Penalty { nodes, loss: Box::new(loss) });
         }
+    }
+
+    /// Multiplies each label's share of the victim's loss by the `weight` of its node.
+    pub fn weigh_labels(&mut self, weight: impl Fn(usize) -> f32) {
+        self.label_weights.resize(self.set.graph.nodes(), 1.0);
+        self.label_weights.iter_mut().enumerate().for_each(|(node, factor)| *factor *= weight(node));
+    }
+
+    /// Has the victim keep its last epoch, if [it can](Victim::without_early_stopping). The best one on the validation
+    /// nodes may come before a backdoor is unlearned.
+    pub fn keep_last_epoch(&mut self) {
+        self.keeps_last_epoch = true;
     }
 
     /// Hands the trained victim to `wrap`, whose classifier then makes the predictions on the filtered graphs.

@@ -7,7 +7,7 @@ use crate::ops::{Classes, column, cross_entropy};
 #[derive(Debug, Clone)]
 pub struct LabelLoss {
     classes: Classes,
-    /// One for each node, with a mean of 1.
+    /// One for each node.
     weights: Option<Tensor<2>>,
 }
 
@@ -16,6 +16,11 @@ impl LabelLoss {
     pub fn new(labels: &Labels, balanced: bool, device: &Device) -> Self {
         let weights = balanced.then(|| column(labels.balancing_weights(), device));
         Self { classes: Classes::new(&labels.classes, device), weights }
+    }
+
+    /// This loss with each label's share multiplied by its value in the `[labels, 1]` tensor `factors`.
+    pub fn scaled(self, factors: Tensor<2>) -> Self {
+        Self { weights: Some(self.weighted(factors)), ..self }
     }
 
     /// The mean cross-entropy of `logits`, which has a row for each label.

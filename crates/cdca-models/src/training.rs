@@ -40,6 +40,7 @@ impl Default for VictimConfig {
 pub struct Trainer {
     layer: Arc<dyn Layer>,
     config: VictimConfig,
+    keeps_last_epoch: bool,
 }
 
 impl Trainer {
@@ -52,12 +53,22 @@ impl Trainer {
         SettingError::non_negative("weight_decay", config.weight_decay)?;
         SettingError::within("epochs", config.epochs, 1..=1_000_000)?;
         layer.check(&config)?;
-        Ok(Self { layer, config })
+        Ok(Self { layer, config, keeps_last_epoch: false })
     }
 
     /// A trainer of GCNs.
     pub fn gcn(config: VictimConfig) -> Result<Self, SettingError> {
         Self::new(Arc::new(Gcn), config)
+    }
+
+    /// A trainer of the same layers with other settings.
+    pub fn with_config(&self, config: VictimConfig) -> Result<Self, SettingError> {
+        Self::new(self.layer.clone(), config)
+    }
+
+    /// This trainer, except that it keeps the weights of the last epoch whatever the validation nodes say.
+    pub fn keeping_last_epoch(self) -> Self {
+        Self { keeps_last_epoch: true, ..self }
     }
 
     /// Its settings.
@@ -101,7 +112,7 @@ impl Trainer {
             let tracked = network.tracked();
             let first = tracked.first_layer(&training);
             // The weights are still those that the last epoch left, so its validation shares this first layer.
-            if epoch > 0 {
+            if epoch > 0 && !self.keeps_last_epoch {
                 let shared =
                     if config.layers > 1 { first.clone().without_autodiff() } else { network.first_layer(&validation) };
                 best.offer(truth.hits(network.logits_from(shared, &validation, || Dropout::NONE)), &network)?;
@@ -133,6 +144,10 @@ impl Victim for Trainer {
 
     fn trainer(&self) -> Result<Trainer, ModelError> {
         Ok(self.clone())
+    }
+
+    fn without_early_stopping(&self) -> Option<Arc<dyn Victim>> {
+        Some(Arc::new(self.clone().keeping_last_epoch()))
     }
 
     fn restore(&self, set: &TrainingSet, file: &[u8], context: &Context) -> Result<Arc<dyn Classifier>, ModelError> {

@@ -34,6 +34,11 @@ pub trait Victim: Method {
         Ok(Trainer::gcn(VictimConfig { layers: self.layers(), ..VictimConfig::default() })?)
     }
 
+    /// The same victim, if it can be told to keep its last epoch instead of the best on the validation nodes.
+    fn without_early_stopping(&self) -> Option<Arc<dyn Victim>> {
+        None
+    }
+
     /// The model whose [weights](Classifier::saved_weights) are in a safetensors file.
     fn restore(&self, _set: &TrainingSet, _file: &[u8], _context: &Context) -> Result<Arc<dyn Classifier>, ModelError> {
         Err(ModelError::Weights("this victim has none".into()))

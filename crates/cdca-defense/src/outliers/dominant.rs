@@ -7,16 +7,15 @@
 use burn::tensor::Tensor;
 use cdca_graph::{Csr, Graph, Matrix};
 use cdca_models::layers::{Gcn, Layer};
-use cdca_models::ops::{
-    Activation, Dropout, Transposed, activate, column, download, product, product_with, row_dots, sparse_product,
-};
+use cdca_models::ops::{Activation, Dropout, activate, column, download, product, sparse_product};
 use cdca_models::{
     Adam, Context, Field, Init, Input, Method, ModelError, Needs, SettingError, Source, Sparse, Trainer, Weights,
     Workload,
 };
 use serde::{Deserialize, Serialize};
 
-use super::{check, isolate_highest};
+use super::low_rank::{squared_distances, squared_feature_norms, with_ones};
+use super::{check, highest};
 use crate::{Defense, DefenseKind, Plan};
 
 /// The `[defense.od]` table.
@@ -66,7 +65,7 @@ impl OdConfig {
 impl Defense for OdConfig {
     fn apply(&self, plan: &mut Plan, _: &Trainer, context: &Context) -> Result<(), ModelError> {
         let scores = self.scores(&plan.set.graph, &context.stage("od"))?;
-        isolate_highest(plan, &scores, self.share);
+        plan.isolate(&highest(&scores, self.share));
         Ok(())
     }
 
@@ -105,7 +104,7 @@ impl Targets {
         let rows = nodes.clone().map(|node| adjacency.neighbours(node).map(|neighbour| (neighbour, 1.0)));
         Self {
             field: Field::new(graph, &Vec::from_iter(nodes.clone()), 1, device),
-            feature_norms: column(graph.features().rows().map(|row| row.norm().powi(2)), device),
+            feature_norms: squared_feature_norms(graph, device),
             adjacency: Csr::from_rows(graph.nodes(), rows).into(),
             degrees: column(nodes.map(|node| adjacency.degree(node) as f32), device),
         }
@@ -124,24 +123,15 @@ impl Targets {
         let propagated = hop.propagate(code);
         let head = |name, activation| biased(product(propagated.clone(), weights[name].clone()), name, activation);
         let decoded = hop.propagate(head("decoder", Activation::Relu));
-        let ones = Tensor::ones([decoded.dims()[0], 1], &decoded.device());
-        [Tensor::cat(vec![decoded, ones], 1), head("structure", Activation::Identity)]
+        [with_ones(decoded), head("structure", Activation::Identity)]
     }
 
     fn scores(&self, weights: &Weights) -> Tensor<2> {
         let ([decoded, structure], last) = (self.factors(weights), &weights["last"]);
-        let features = distances(&self.feature_norms, self.field.features().project(last), decoded, last);
+        let features = squared_distances(&self.feature_norms, self.field.features().project(last), decoded, last);
         let neighbours = sparse_product(&self.adjacency, structure.clone());
-        (features + distances(&self.degrees, neighbours, structure.clone(), &structure)) * 0.5
+        (features.sqrt() + squared_distances(&self.degrees, neighbours, structure.clone(), &structure).sqrt()) * 0.5
     }
-}
-
-/// The distance between each row of a matrix `T` and that of `L Rᵀ`, given `‖t‖²` and `T R`:
-/// `‖t − l Rᵀ‖² = ‖t‖² − 2 l · (t R) + l (Rᵀ R) lᵀ`.
-fn distances(squared_norms: &Tensor<2>, projected: Tensor<2>, left: Tensor<2>, right: &Tensor<2>) -> Tensor<2> {
-    let gram = product_with(right.clone(), right.clone(), Transposed::Left);
-    let own = row_dots(product(left.clone(), gram), left.clone());
-    (own - row_dots(left, projected) * 2.0 + squared_norms.clone()).clamp_min(1e-12).sqrt()
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use cdca_graph::Features;
 use cdca_models::{Autoencoder, Context, Method, ModelError, Needs, SettingError, Source, Trainer, Workload};
 use serde::{Deserialize, Serialize};
 
-use super::{check, isolate_highest};
+use super::{check, highest};
 use crate::{Defense, DefenseKind, Plan};
 
 /// The `[defense.od-mlp]` table.
@@ -56,7 +56,7 @@ impl OdMlpConfig {
 impl Defense for OdMlpConfig {
     fn apply(&self, plan: &mut Plan, _: &Trainer, context: &Context) -> Result<(), ModelError> {
         let scores = self.scores(plan.set.graph.features(), &context.stage("od-mlp"))?;
-        isolate_highest(plan, &scores, self.share);
+        plan.isolate(&highest(&scores, self.share));
         Ok(())
     }
 

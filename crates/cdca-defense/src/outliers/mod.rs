@@ -1,18 +1,21 @@
 //! Outlier detection: an autoencoder is fitted to the training graph, and the nodes that it reconstructs worst lose
-//! their edges. Their features and labels stay, and nothing happens at inference.
+//! their edges. Under the two forms of OD their features and labels stay, and nothing happens at inference.
 
+pub(crate) mod cogbd;
 pub(crate) mod dominant;
+mod low_rank;
 pub(crate) mod mlp;
 
 use cdca_graph::scores::ranking;
 use cdca_models::SettingError;
 
-pub use self::{dominant::OdConfig, mlp::OdMlpConfig};
-use crate::Plan;
+pub use self::{cogbd::CoGbdConfig, dominant::OdConfig, mlp::OdMlpConfig};
 
-fn isolate_highest(plan: &mut Plan, scores: &[f32], share: f64) {
-    let count = (share * scores.len() as f64).round() as usize;
-    plan.isolate(&ranking(scores)[..count]);
+/// The `share` of the nodes that have the highest scores.
+fn highest(scores: &[f32], share: f64) -> Vec<usize> {
+    let mut nodes = ranking(scores);
+    nodes.truncate((share * scores.len() as f64).round() as usize);
+    nodes
 }
 
 fn check(share: f64, hidden: usize, epochs: usize, learning_rate: f64) -> Result<(), SettingError> {

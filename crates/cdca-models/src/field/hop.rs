@@ -125,9 +125,14 @@ impl Hop {
 
     /// For each entry of [`Hop::edges`], the receiver's row of `x`, which has a row for every node that is read.
     pub fn at_receivers(&self, x: Tensor<2>) -> Tensor<2> {
+        let receivers = self.messages().map(|(receiver, _)| receiver);
+        sparse_product(self.derived.receivers.get_or_init(|| Sparse::gather(self.edges().csr().width(), receivers)), x)
+    }
+
+    /// The receiver and the sender of each entry of [`Hop::edges`], by their rows among those that are read.
+    pub(super) fn messages(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
         let edges = self.edges().csr();
-        let receivers = (0..edges.rows()).flat_map(|row| edges.entries(row).map(move |_| self.first_output + row));
-        sparse_product(self.derived.receivers.get_or_init(|| Sparse::gather(edges.width(), receivers)), x)
+        (0..edges.rows()).flat_map(move |row| edges.entries(row).map(move |(from, _)| (self.first_output + row, from)))
     }
 
     /// Whether both are the same constant matrix.

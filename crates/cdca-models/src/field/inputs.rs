@@ -7,7 +7,7 @@ use cdca_graph::{Csr, Features, Graph, Row};
 
 use super::{Hop, OpenOverlay};
 use crate::Sparse;
-use crate::ops::{product, sparse_product, upload};
+use crate::ops::{column, product, sampled_dots, sparse_product, unit_rows, upload};
 
 /// A matrix that is only ever multiplied by weights, so that it can stay sparse or factored.
 pub trait Rows: Debug + Send + Sync {
@@ -92,6 +92,8 @@ pub(super) struct FirstInput {
     rows: OnceLock<FeatureRows>,
     /// `Â · X`, if the features are dense and constant, and the hop that it is for.
     propagated: OnceLock<Option<(Hop, Tensor<2>)>>,
+    /// The cosines along the edges of a hop, and that hop.
+    cosines: OnceLock<(Hop, Tensor<2>)>,
 }
 
 impl FirstInput {
@@ -104,13 +106,32 @@ impl FirstInput {
         let live = (!open.is_empty())
             .then(|| Csr::from_rows(open.len(), nodes.iter().map(|node| place(node).map(|&row| (row, 1.0)))).into());
         let features = graph.features().clone();
-        Self { features, nodes, live, device: device.clone(), rows: OnceLock::new(), propagated: OnceLock::new() }
+        Self {
+            features,
+            nodes,
+            live,
+            device: device.clone(),
+            rows: OnceLock::new(),
+            propagated: OnceLock::new(),
+            cosines: OnceLock::new(),
+        }
     }
 
     fn rows(&self) -> &FeatureRows {
         let is_fixed = |position| self.live.as_ref().is_none_or(|live| live.csr().entries(position).len() == 0);
         let fixed = self.nodes.iter().enumerate().map(|(position, &node)| is_fixed(position).then_some(node));
         self.rows.get_or_init(|| FeatureRows::with_gaps(&self.features, fixed, &self.device))
+    }
+
+    fn neighbour_cosines(&self, hop: &Hop) -> Tensor<2> {
+        assert!(self.live.is_none(), "the cosines of features need a field without an open overlay");
+        let row = |position: usize| self.features.row(self.nodes[position]);
+        let compute = || {
+            let cosine = |(to, from)| if to == from { 0.0 } else { row(to).cosine(row(from)) };
+            column(hop.messages().map(cosine), &self.device)
+        };
+        let (cached_hop, cached) = self.cosines.get_or_init(|| (hop.clone(), compute()));
+        if hop.is(cached_hop) { cached.clone() } else { compute() }
     }
 
     fn propagated(&self, hop: &Hop) -> Option<&Tensor<2>> {
@@ -154,6 +175,19 @@ impl<'a> Input<'a> {
                 fixed + sparse_product(places, live.project(weights))
             }
             InputState::Hidden(hidden) => hidden.project(weights),
+        }
+    }
+
+    /// For each entry of [`Hop::edges`], the cosine between the receiver's row and the sender's, or 0 for a self-loop.
+    /// It carries no gradient.
+    pub fn neighbour_cosines(&self, hop: &Hop) -> Tensor<2> {
+        match &self.0 {
+            InputState::Features(input, _) => input.neighbour_cosines(hop),
+            InputState::Hidden(hidden) => {
+                let unit = unit_rows(hidden.clone().without_autodiff());
+                let is_neighbour = column(hop.messages().map(|(to, from)| f32::from(to != from)), &unit.device());
+                sampled_dots(hop.edges(), hop.own(unit.clone()), unit) * is_neighbour
+            }
         }
     }
 
