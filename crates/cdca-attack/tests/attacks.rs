@@ -72,7 +72,7 @@ fn every_attack_uses_its_whole_budget_and_touches_only_its_hosts() {
             _ => Labels::default().extended(&backdoor.hosts, TARGET),
         };
         assert_eq!(poisoned.labelled, set.labelled.overridden_by(&new_labels).sorted(), "{name}");
-        assert_eq!(backdoor.hosts.len(), 6, "{name}");
+        assert!(backdoor.hosts.len() == 6 || name == "cgba", "{name}");
 
         let overlay = &backdoor.overlay;
         let ends = overlay.edges.iter().map(|edge| edge.0.min(edge.1));
@@ -130,8 +130,9 @@ fn spear_overwrites_the_same_few_features_of_every_host() {
 fn cgba_writes_one_vector_into_labelled_nodes_of_the_target_class() {
     let mut set = small_set();
     let backdoor = train("cgba", &set, Rules { budget: 1000, ..rules() }).unwrap();
-    let members = Vec::from_iter(set.labelled.iter().filter(|&(_, class)| class == TARGET));
-    assert_eq!(Labels::default().extended(&backdoor.hosts, TARGET).sorted(), Labels::from_iter(members));
+    let members = Vec::from_iter(set.labelled.iter().filter(|&(_, class)| class == TARGET).map(|(node, _)| node));
+    assert_eq!(backdoor.hosts.len(), (members.len() + 2) / 4);
+    assert!(backdoor.hosts.iter().all(|host| members.contains(host)));
 
     let before = &set.graph.features().to_matrix(&backdoor.hosts);
     let after = &backdoor.overlay.changed_rows;

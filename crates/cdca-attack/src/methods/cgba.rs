@@ -3,7 +3,7 @@
 //! 1. The hosts are the labelled nodes of the target class t with the lowest `P(t) + 0.01 × degree` under a benign GCN.
 //! 2. The trigger overwrites the 5% of the features that matter most at the hosts.
 //! 3. Its values are one vector for all hosts, the output of an MLP on fixed noise.
-//! 4. With the GCN fixed, the MLP minimises the cross-entropy of the hosts and the labelled nodes, plus
+//! 4. With the GCN fixed, the MLP minimises the mean cross-entropy of the hosts, that of the labelled nodes,
 //!    `λ₁ mean max(0, K − cos(new row, old row))` and `λ₂ mean max(0, T − cos(new row, a neighbour's row))`.
 //!
 //! The authors rank features with GraphLIME; here a feature ranks by how fast raising it lowers the hosts' loss. They
@@ -17,16 +17,16 @@ use cdca_graph::scores::{ranking, softmax};
 use cdca_graph::{Csr, Features, Graph, Matrix, Norm, Row, TrainingSet};
 use cdca_models::ops::{cross_entropy_to, download, gather, sampled_dots, unit_rows, upload};
 use cdca_models::{
-    Context, Field, IdleSetting, Method, Mlp, ModelError, Needs, Network, OpenOverlay, SettingError, Source, Sparse,
-    Trainable, Weights, Workload,
+    Context, Field, IdleSetting, LabelLoss, Method, Mlp, ModelError, Needs, Network, OpenOverlay, SettingError, Source,
+    Sparse, Trainable, Weights, Workload,
 };
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
 use crate::chosen_columns::ChosenColumns;
-use crate::learning::{self, Generated, Generator, Hosts, LearnedTrigger, LossTerm, Problem, Step};
-use crate::losses::{AttackLoss, SimilarityHinge, TargetLoss};
+use crate::learning::{self, Generated, Generator, Hosts, LearnedTrigger, LossTerm, Problem, Reads, Step};
+use crate::losses::{AttackLoss, SimilarityHinge};
 use crate::selection::highest_first;
 use crate::{
     Attack, AttackError, AttackKind, Backdoor, GeneratorNetwork, HostSelection, Labelling, Rules, Task, ThreatModel,
@@ -60,8 +60,10 @@ pub struct Cgba {
 /// `[attack.cgba]`
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct CgbaConfig {
+    /// The largest share of the target class's labelled nodes that become hosts. At least one does.
+    pub class_share: f64,
     /// The share of the features that are overwritten. At least one is.
-    pub share: f64,
+    pub feature_share: f64,
     /// λ₂.
     pub neighbour_weight: f64,
     /// T.
@@ -78,7 +80,12 @@ impl Default for Cgba {
             rounds: 100,
             generator: GeneratorNetwork { learning_rate: 0.01, weight_decay: 0.0, ..GeneratorNetwork::default() },
             similarity: SimilarityHinge { weight: 1.0, threshold: 0.2 },
-            cgba: CgbaConfig { share: 0.05, neighbour_weight: 0.1, neighbour_threshold: 0.1 },
+            cgba: CgbaConfig {
+                class_share: 0.25,
+                feature_share: 0.05,
+                neighbour_weight: 0.1,
+                neighbour_threshold: 0.1,
+            },
         }
     }
 }
@@ -89,7 +96,8 @@ impl Method for Cgba {
         self.generator.check()?;
         self.similarity.check()?;
         SettingError::within("rounds", self.rounds, 1..=1_000_000)?;
-        SettingError::within("cgba.share", self.cgba.share, 0.0..=1.0)?;
+        SettingError::within("cgba.class_share", self.cgba.class_share, 0.0..=1.0)?;
+        SettingError::within("cgba.feature_share", self.cgba.feature_share, 0.0..=1.0)?;
         SettingError::non_negative("cgba.neighbour_weight", self.cgba.neighbour_weight)?;
         SettingError::within("cgba.neighbour_threshold", self.cgba.neighbour_threshold, -1.0..=1.0)
     }
@@ -114,8 +122,9 @@ impl Attack for Cgba {
         let mut columns = features_by_importance(task, &hosts, &benign.network)?;
         columns.truncate(self.columns(graph.features().width()));
 
-        let terms: [Box<dyn LossTerm>; 3] = [
-            Box::new(AttackLoss { alpha: 1.0, target_loss: TargetLoss::WithLabelled }),
+        let terms: [Box<dyn LossTerm>; 4] = [
+            Box::new(AttackLoss::default()),
+            Box::new(LabelledLoss(LabelLoss::new(&task.set().labelled, task.set().balanced, &context.device))),
             Box::new(self.similarity),
             Box::new(NeighbourHinge::new(self.cgba, graph, &hosts, &context.device)),
         ];
@@ -142,7 +151,7 @@ impl Attack for Cgba {
         self.benign().needs(workload)
             + self.generator.needs(workload, workload.features, hosts)
             + Needs::weights((self.generator.hidden as f64).powi(2))
-            + Needs::tensors(self.cgba.share * workload.features * workload.features, 3.0)
+            + Needs::tensors(self.cgba.feature_share * workload.features * workload.features, 3.0)
             + Needs::tensors(neighbours * workload.features, 3.0)
     }
 }
@@ -154,10 +163,10 @@ impl Cgba {
     }
 
     fn columns(&self, features: usize) -> usize {
-        ((self.cgba.share * features as f64).round() as usize).max(1)
+        share_of(features, self.cgba.feature_share)
     }
 
-    /// As many as the budget allows, or all of them.
+    /// The rest of the class must stay as it is, or the victim would not learn the class without the trigger.
     fn least_sure_of_the_target_class(&self, task: &Task, logits: &Matrix) -> Result<Vec<usize>, AttackError> {
         let TrainingSet { graph, labelled, .. } = task.set();
         let members = Vec::from_iter(labelled.iter().filter(|&(_, class)| class == task.target).map(|(node, _)| node));
@@ -170,7 +179,7 @@ impl Cgba {
             -(probabilities[task.target] + self.degree_weight as f32 * graph.adjacency().degree(node) as f32)
         };
         let mut hosts = highest_first(&members, &Vec::from_iter(members.iter().map(doubt)));
-        hosts.truncate(task.rules.budget);
+        hosts.truncate(task.rules.budget.min(share_of(members.len(), self.cgba.class_share)));
         Ok(hosts)
     }
 
@@ -186,6 +195,10 @@ impl Cgba {
             columns: ChosenColumns::new(columns, task, &context.device),
         }
     }
+}
+
+fn share_of(count: usize, share: f64) -> usize {
+    ((share * count as f64).round() as usize).max(1)
 }
 
 /// All features, from the one whose rise in every host's row lowers the hosts' loss the fastest.
@@ -234,6 +247,23 @@ impl Generator for FixedValues {
 impl Trainable for FixedValues {
     fn weights_mut(&mut self) -> &mut Weights {
         self.mlp.weights_mut()
+    }
+}
+
+/// The mean cross-entropy of the labelled nodes, which keeps the trigger from spoiling its hosts' neighbours.
+struct LabelledLoss(LabelLoss);
+
+impl LossTerm for LabelledLoss {
+    fn weight(&self) -> f64 {
+        1.0
+    }
+
+    fn reads(&self) -> Reads {
+        Reads { labelled: true, ..Reads::default() }
+    }
+
+    fn loss(&self, step: &Step<'_>) -> Result<Option<Tensor<1>>, ModelError> {
+        Ok(Some(self.0.of(gather(step.triggered.logits(), step.inputs.labelled_rows.iter().copied()))))
     }
 }
 

@@ -76,9 +76,9 @@ impl Default for Eumc {
     fn default() -> Self {
         Self {
             hosts: HostSelection { selection: Selection::Cluster, ..HostSelection::random() },
-            rounds: 200,
+            rounds: 300,
             extra_hosts: 256,
-            generator: GeneratorNetwork { hidden: 64, learning_rate: 0.005, weight_decay: 0.0 },
+            generator: GeneratorNetwork { hidden: 64, learning_rate: 0.001, weight_decay: 0.0 },
             surrogate: SurrogateConfig::default(),
             similarity: SimilarityHinge { weight: 5.0, threshold: 0.4 },
             eumc: EumcConfig { entries_per_class: 4, link_threshold: 0.2 },
