@@ -20,6 +20,13 @@ mod run_args;
 mod run_output;
 mod sweep_table;
 
+/// What the commands print, for a program that calls the library and wants the same text.
+pub mod text {
+    pub use crate::commands::{print_audit, print_comparison};
+    pub use crate::run_output::print as print_run;
+    pub use crate::sweep_table::render as sweep_table;
+}
+
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -30,6 +37,8 @@ use cdca_report::ReportError;
 use clap::Parser;
 /// An allocator that keeps the pages of the large buffers that every epoch frees and takes again.
 pub use mimalloc::MiMalloc as Allocator;
+
+pub use self::allocator::prepare_for as prepare_allocator;
 
 /// Run and compare backdoor attacks on graph neural networks, and defenses against them.
 #[derive(Parser)]

@@ -112,11 +112,7 @@ impl ReadingArgs {
     pub fn load(&self) -> Result<Dataset, EvalError> {
         let mut settings = Settings::default();
         self.set.iter().try_for_each(|assignment| settings.assign(assignment).map(drop))?;
-        let config = Config::preview(&Registry::default(), &settings)?;
-        if let Some((key, _)) = settings.iter().find(|(key, _)| !key.starts_with("columns.")) {
-            return Err(EvalError::Unread { key: key.into(), owner: "the commands run, sweep and export".into() });
-        }
-        Ok(load_for(&Config { dataset: self.dataset.clone(), ..config })?)
+        Ok(load_for(&Config::for_reading(self.dataset.clone(), &settings)?)?)
     }
 }
 

@@ -14,6 +14,7 @@
 //! ```
 
 pub mod audit;
+mod cancellation;
 mod config;
 mod data;
 mod error;
@@ -34,6 +35,7 @@ pub mod store;
 mod summary;
 pub mod sweep;
 
+pub use cancellation::Cancellation;
 pub use config::{
     AttackChoice, Balance, Choice, ClassName, Config, Description, KeyIndex, MethodInfo, MethodRole, Normalize,
     Settings, SplitConfig, plain_value,

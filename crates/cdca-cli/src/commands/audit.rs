@@ -71,9 +71,7 @@ impl AuditCommand {
 
     fn write_files(&self, findings: &Findings) -> anyhow::Result<()> {
         if let Some(folder) = &self.out {
-            let mut outputs = files::outputs(folder)?;
-            outputs.write(files::PAGE, cdca_report::audit::page(findings)?.as_bytes())?;
-            outputs.write(files::JSON, format!("{:#}\n", findings.to_json()).as_bytes())?;
+            files::write(findings, &cdca_report::audit::page(findings)?, folder)?;
             tracing::info!("the page is {}", folder.join("audit.html").display());
         }
         if let Some(path) = &self.cleaned {
@@ -86,7 +84,8 @@ impl AuditCommand {
     }
 }
 
-fn print(findings: &Findings, out: &mut impl Write) -> std::io::Result<()> {
+/// Prints the verdict, its grounds and the top suspects.
+pub fn print(findings: &Findings, out: &mut impl Write) -> std::io::Result<()> {
     let dataset = &findings.dataset;
     writeln!(out, "Audit of {}: {}", marked_name(&dataset.name, dataset.synthetic), findings.verdict())?;
     writeln!(out, "{}", text_table(findings.grounds().iter().map(|line| [line])))?;

@@ -45,7 +45,8 @@ impl CompareCommand {
     }
 }
 
-fn print(
+/// Prints a table of the differences, under its notes.
+pub fn print(
     Differences { between: [a, b], differences, notes }: &Differences,
     out: &mut impl Write,
 ) -> std::io::Result<()> {

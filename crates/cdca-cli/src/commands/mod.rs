@@ -16,6 +16,9 @@ use std::io::Write;
 
 use cdca_eval::Registry;
 
+pub use self::audit::print as print_audit;
+pub use self::compare::print as print_comparison;
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Attack a graph, train a victim on it, and measure attack success and collateral damage

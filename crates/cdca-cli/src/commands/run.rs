@@ -41,16 +41,8 @@ impl RunCommand {
 
     fn run_seeds(&self, experiment: &Experiment) -> anyhow::Result<Vec<Record>> {
         let store = self.out.as_ref().map(Store::open).transpose()?;
-        // First, so that a folder that cannot be written costs no training.
-        let models = store.as_ref().map(|store| store.list_run(&experiment.title(), experiment)).transpose()?;
-        let keep = |outcome| {
-            store.iter().try_for_each(|store| store.save_outcome(experiment, &outcome))?;
-            Ok(Record::new(experiment, &outcome))
-        };
         let bars = MultiProgress::new();
-        let records = experiment.run_seeds(|seed| Some(progress::stages(&bars, seed)), keep)?;
-        models.iter().for_each(|folder| tracing::info!("the trained models are in {}", folder.display()));
-        Ok(records)
+        Ok(experiment.record_seeds(store.as_ref(), |seed| Some(progress::stages(&bars, seed)))?)
     }
 
     fn run_saved(&self, experiment: &Experiment) -> anyhow::Result<Record> {

@@ -54,12 +54,8 @@ impl SweepCommand {
         let sweeps = self.sweeps()?;
         let (plan, store) = (self.plan(registry, &sweeps)?, Store::open(&self.out)?);
         let work = plan.work(&store, self.shard.unwrap_or(Shard::WHOLE));
-        let (errors, count) = (plan.errors(), work.cells().len());
-        if let ([only], 0) = (&errors[..], count + work.stored()) {
-            return Err(EvalError::Shared(only.clone()).into());
-        }
-        errors.iter().for_each(|error| tracing::error!("some cells cannot start: {error}"));
-        plan.left_out().for_each(|reason| tracing::warn!("some cells are not run: {reason}"));
+        work.check()?;
+        let count = work.cells().len();
 
         let tally = format!("{count} cells to run, {} already in {}", work.stored(), self.out.display());
         let mut failed = Vec::new();
@@ -73,19 +69,10 @@ impl SweepCommand {
             for sweep in plan.results(&store) {
                 let printed = writeln!(out, "{}\n", sweep_table::render(&sweep, store.build())?);
                 // A closed pipe must not hide a failure.
-                printed.or_else(|error| if failed.is_empty() && errors.is_empty() { Err(error) } else { Ok(()) })?;
+                printed.or_else(|error| if work.shortfall(&failed).is_none() { Err(error) } else { Ok(()) })?;
             }
         }
-        match (failed.first(), errors.first()) {
-            (Some(first), _) => bail!(
-                "{} of {count} cells failed, and the others are stored. The first was {}: {}",
-                failed.len(),
-                first.cell,
-                first.failure.as_deref().unwrap_or_default()
-            ),
-            (_, Some(error)) => bail!("some cells cannot start: {error}"),
-            _ => Ok(()),
-        }
+        work.shortfall(&failed).map_or(Ok(()), |shortfall| bail!(shortfall))
     }
 
     fn sweeps(&self) -> Result<Vec<sweep::Sweep>, EvalError> {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::Findings;
 use crate::EvalError;
 use crate::outputs::Outputs;
 
@@ -12,6 +13,13 @@ use crate::outputs::Outputs;
 pub const PAGE: &str = "audit.html";
 /// The name of the JSON.
 pub const JSON: &str = "audit.json";
+
+/// Writes `page` and the JSON of `findings` into `folder`.
+pub fn write(findings: &Findings, page: &str, folder: &Path) -> Result<(), EvalError> {
+    let mut outputs = outputs(folder)?;
+    outputs.write(PAGE, page.as_bytes())?;
+    outputs.write(JSON, format!("{:#}\n", findings.to_json()).as_bytes())
+}
 
 /// Opens `folder` for both files. It is refused if one of the user's own is in their place.
 pub fn outputs(folder: &Path) -> Result<Outputs, EvalError> {

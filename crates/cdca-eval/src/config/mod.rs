@@ -171,6 +171,15 @@ impl Config {
         Ok(Resolved::strictly(registry, settings, Some(Data::from(dataset.clone()).traits()))?.config)
     }
 
+    /// The config of a call that only reads `dataset`. Any setting but those of its columns is an error.
+    pub fn for_reading(dataset: String, settings: &Settings) -> Result<Self, EvalError> {
+        let config = Self::preview(&Registry::default(), settings)?;
+        if let Some((key, _)) = settings.iter().find(|(key, _)| !key.starts_with("columns.")) {
+            return Err(EvalError::Unread { key: key.into(), owner: "the commands run, sweep and export".into() });
+        }
+        Ok(Self { dataset, ..config })
+    }
+
     /// The loader of its data set: that of the environment, with its columns.
     pub fn loader(&self) -> Loader {
         Loader { columns: self.columns.clone(), ..Loader::from_env() }

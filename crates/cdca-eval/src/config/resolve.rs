@@ -58,7 +58,7 @@ impl Resolved {
         let preset = data.map(|data| data.preset(attack_name)).transpose()?.unwrap_or_default();
         let mut resolver = Resolver::new(settings, preset, data.map(|data| data.workload).unwrap_or_default());
 
-        let general: Config = resolver.read("", to_table(&general_defaults)?, from_table)?;
+        let general: Config = resolver.read("", to_table(&general_defaults)?, true, from_table)?;
         SettingError::within("seeds", general.seeds, 1..=100_000)?;
         general.attack.rules.check()?;
 
@@ -120,7 +120,7 @@ impl<'a> Resolver<'a> {
                 "the {role} {name} cannot own `{key}`, as every {role} has that key"
             )));
         }
-        let method = self.read(&prefix, defaults, |settings| kind.build(settings))?;
+        let method = self.read(&prefix, defaults, kind.takes_presets, |settings| kind.build(settings))?;
         self.set_aside(&prefix, method.idle_settings());
         self.methods.push(MethodInfo::of(role, kind));
         Ok(method)
@@ -131,9 +131,13 @@ impl<'a> Resolver<'a> {
         &mut self,
         prefix: &str,
         own_defaults: Table,
+        takes_presets: bool,
         build: impl Fn(Table) -> Result<T, ModelError>,
     ) -> Result<T, EvalError> {
-        let defaults = Settings::under(prefix, own_defaults).overridden_by(&self.preset);
+        let mut defaults = Settings::under(prefix, own_defaults);
+        if takes_presets {
+            defaults = defaults.overridden_by(&self.preset);
+        }
         let values = defaults.overridden_by(self.chosen);
         let built = match build(values.table(prefix)?) {
             Err(ModelError::Setting(error)) => {

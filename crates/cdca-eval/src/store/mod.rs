@@ -14,6 +14,7 @@ mod stored;
 mod tests;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{fs, io, slice};
 
@@ -31,10 +32,23 @@ pub struct Store {
     build: String,
 }
 
+static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+
+/// Names the file that counts as the running program, for a library that an interpreter loads. The first call holds.
+pub fn set_program(file: PathBuf) {
+    PROGRAM.get_or_init(|| file);
+}
+
 /// A hash of the running program. Unlike a version number, it covers local edits and a user's own methods.
 pub fn build_id() -> io::Result<String> {
-    let hash = std::env::current_exe().and_then(|program| hash_of_file(&program));
-    hash.map_err(|error| io::Error::other(format!("cannot read the running program: {error}")))
+    static BUILD: OnceLock<String> = OnceLock::new();
+    if let Some(build) = BUILD.get() {
+        return Ok(build.clone());
+    }
+    let program = PROGRAM.get().cloned().map_or_else(std::env::current_exe, Ok);
+    let hash = program.and_then(|program| hash_of_file(&program));
+    let hash = hash.map_err(|error| io::Error::other(format!("cannot read the running program: {error}")))?;
+    Ok(BUILD.get_or_init(|| hash).clone())
 }
 
 impl Store {

@@ -2,9 +2,29 @@
 
 use std::path::PathBuf;
 
+use cdca_models::Progress;
+
 use super::{CellList, ListedCell, Origin, Store};
 use crate::outputs::hash_of;
 use crate::{Config, DataInfo, EvalError, Experiment, Outcome, Record};
+
+impl Experiment {
+    /// Runs the config's seeds. With a `store`, their records and models are saved there.
+    pub fn record_seeds(
+        &self,
+        store: Option<&Store>,
+        progress: impl Fn(u64) -> Option<Progress> + Sync,
+    ) -> Result<Vec<Record>, EvalError> {
+        // First, so that a folder that cannot be written costs no training.
+        let models = store.map(|store| store.list_run(&self.title(), self)).transpose()?;
+        let records = self.run_seeds(progress, |outcome| {
+            store.iter().try_for_each(|store| store.save_outcome(self, &outcome))?;
+            Ok(Record::new(self, &outcome))
+        })?;
+        models.iter().for_each(|folder| tracing::info!("the trained models are in {}", folder.display()));
+        Ok(records)
+    }
+}
 
 impl Store {
     /// Lists the seeds of `experiment` under `title`. Returns the folder that their models will be saved in.

@@ -63,7 +63,8 @@ impl Sweep {
         Self::from_table("sweep", parse_toml(text)?)
     }
 
-    fn from_table(default_name: &str, mut table: Table) -> Result<Self, EvalError> {
+    /// Reads the table of a file. Without a `name`, the sweep is called `default_name`.
+    pub fn from_table(default_name: &str, mut table: Table) -> Result<Self, EvalError> {
         if table.is_empty() {
             return Err(EvalError::Syntax("has no settings and no grid".into()));
         }
@@ -122,13 +123,16 @@ impl Sweep {
         let mut points = Vec::new();
         for (place, (label, variant)) in self.variants.iter().enumerate() {
             let blocks = [variant].into_iter().chain(self.is_quick.then_some(&self.quick)).chain([&last]);
-            let SettingsBlock { settings, grid } = blocks.fold(self.base.clone(), SettingsBlock::under);
+            let grid = blocks.clone().fold(self.base.clone(), SettingsBlock::under).grid;
+            let later = blocks.fold(SettingsBlock::default(), SettingsBlock::under).settings;
             let size = grid.values().fold(1, |size: usize, values| size.saturating_mul(values.len()));
             if size > MOST_POINTS - points.len() {
                 return Err(EvalError::Syntax(format!("{} has more than {MOST_POINTS} configs", self.name)));
             }
-            let point = |axes| Point { label: label.clone(), settings: settings.and(&axes), axes, variant: place };
-            points.extend(crossed(&grid).into_iter().map(|axes| Table::from_iter(axes).into()).map(point));
+            for (axes, bundled) in crossed(&grid).into_iter().map(unbundled) {
+                let settings = self.base.settings.and(&bundled).and(&later).and(&axes);
+                points.push(Point { label: label.clone(), settings, axes, variant: place });
+            }
         }
         let mut seen = HashSet::new();
         points.retain(|point| seen.insert(format!("{:?}", (&point.label, &point.settings))));
@@ -171,6 +175,21 @@ impl SettingsBlock {
         self.grid.extend(later.grid.clone());
         Self { settings: self.settings.and(&later.settings), ..self }
     }
+}
+
+/// A grid may give a method as a table of its `name` and settings. The name is on the axis, and the rest goes with it.
+fn unbundled(chosen: BTreeMap<String, Value>) -> (Settings, Settings) {
+    let (mut axes, mut bundled) = (Settings::default(), Settings::default());
+    for (key, value) in chosen {
+        match (key.strip_suffix(".name"), value.get("name").cloned()) {
+            (Some(role), Some(name)) => {
+                axes.set(&key, name);
+                bundled.set(role, value);
+            }
+            _ => _ = axes.set(&key, value),
+        }
+    }
+    (axes, bundled)
 }
 
 /// Every combination of one value for each key. The last key changes fastest.

@@ -7,9 +7,12 @@ use crate::outputs::hash_of;
 use crate::store::{CellList, ListedCell, Store, StoredSweep};
 
 impl SweepPlan {
+    /// [`StoredCell::asked`](crate::store::StoredCell::asked) for the plan's own cells in its [results](Self::results).
+    pub const THIS_CALL: u64 = u64::MAX;
+
     /// Each of its sweeps with the results that `store` has, whatever else was run there under the same name.
     pub fn results(&self, store: &Store) -> Vec<StoredSweep> {
-        let as_latest = |list| store.results_of(CellList { started: u64::MAX, ..list });
+        let as_latest = |list| store.results_of(CellList { started: Self::THIS_CALL, ..list });
         self.lists(store).map(as_latest).collect()
     }
 

@@ -2,14 +2,18 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use cdca_models::Progress;
 
 use super::Shard;
 use super::plan::{Planned, SweepPlan};
 use crate::scheduler::{self, Capacity, Limits};
 use crate::store::Store;
-use crate::{EvalError, Experiment, Record, Trial};
+use crate::{Cancellation, EvalError, Experiment, Record, Trial};
+
+const CANNOT_START: &str = "some cells cannot start";
 
 /// A cell that has just ended.
 #[derive(Debug, Clone)]
@@ -26,6 +30,7 @@ pub struct Work<'a> {
     store: &'a Store,
     cells: Vec<PendingCell<'a>>,
     stored: usize,
+    steps: Option<Progress>,
 }
 
 struct PendingCell<'a> {
@@ -45,7 +50,7 @@ struct Batch<'a> {
 impl SweepPlan {
     /// What `shard` has left to do. Nothing is written yet.
     pub fn work<'a>(&'a self, store: &'a Store, shard: Shard) -> Work<'a> {
-        let mut work = Work { plan: self, store, cells: Vec::new(), stored: 0 };
+        let mut work = Work { plan: self, store, cells: Vec::new(), stored: 0, steps: None };
         let mut keys = HashSet::new();
         for planned in self.points() {
             let Ok(experiment) = &planned.experiment else { continue };
@@ -63,6 +68,36 @@ impl SweepPlan {
 }
 
 impl Work<'_> {
+    /// This work, with `steps` hearing of every training step of every cell.
+    pub fn reporting_to(self, steps: Progress) -> Self {
+        Self { steps: Some(steps), ..self }
+    }
+
+    /// The error of a plan that one error keeps from having any cell. Other errors are logged, as is what is left out.
+    pub fn check(&self) -> Result<(), EvalError> {
+        let errors = self.plan.errors();
+        if let ([only], 0) = (&errors[..], self.cells.len() + self.stored) {
+            return Err(EvalError::Shared(only.clone()));
+        }
+        errors.iter().for_each(|error| tracing::error!("{CANNOT_START}: {error}"));
+        self.plan.left_out().for_each(|reason| tracing::warn!("some cells are not run: {reason}"));
+        Ok(())
+    }
+
+    /// What is missing once the cells in `failed` have failed, if anything is.
+    pub fn shortfall(&self, failed: &[Finished]) -> Option<String> {
+        let Some(first) = failed.first() else {
+            return self.plan.errors().first().map(|error| format!("{CANNOT_START}: {error}"));
+        };
+        Some(format!(
+            "{} of {} cells failed, and the others are stored. The first was {}: {}",
+            failed.len(),
+            self.cells.len(),
+            first.cell,
+            first.failure.as_deref().unwrap_or_default()
+        ))
+    }
+
     /// The cells to run, in words.
     pub fn cells(&self) -> impl ExactSizeIterator<Item = String> {
         self.cells.iter().map(|cell| cell.planned.describe(cell.seed))
@@ -86,7 +121,7 @@ impl Work<'_> {
         let failed = scheduler::run(
             &batches,
             |batch| batch.side_by_side(capacity),
-            |batch| batch.run(self.store, capacity, &progress),
+            |batch| batch.run(self, capacity, &progress),
         )?;
         Ok(failed.concat())
     }
@@ -118,7 +153,8 @@ impl Batch<'_> {
         self.cells.iter().map(|cell| capacity.side_by_side(cell.experiment)).min().unwrap_or(1)
     }
 
-    fn run(&self, store: &Store, capacity: Capacity, progress: impl Fn(&Finished)) -> Result<Vec<Finished>, EvalError> {
+    fn run(&self, work: &Work, capacity: Capacity, progress: impl Fn(&Finished)) -> Result<Vec<Finished>, EvalError> {
+        let store = work.store;
         let shared = std::mem::take(&mut *self.trial.lock().unwrap_or_else(PoisonError::into_inner));
         let mut own = None;
         let mut failed = Vec::new();
@@ -126,7 +162,7 @@ impl Batch<'_> {
             let mut finished = Finished { cell: cell.planned.describe(cell.seed), failure: None };
             // Another process may have stored it meanwhile.
             if !store.has(&cell.key) {
-                match contained(|| cell.run(&shared, &mut own, capacity)) {
+                match contained(|| cell.run(&shared, &mut own, capacity, work.steps.clone())) {
                     Ok(record) => store.save(&cell.key, &record)?,
                     Err(reason) => store.save_failure(&cell.key, finished.failure.insert(reason))?,
                 }
@@ -139,12 +175,18 @@ impl Batch<'_> {
 }
 
 impl PendingCell<'_> {
-    fn run(&self, shared: &OnceLock<Trial>, own: &mut Option<Trial>, capacity: Capacity) -> Result<Record, EvalError> {
+    fn run(
+        &self,
+        shared: &OnceLock<Trial>,
+        own: &mut Option<Trial>,
+        capacity: Capacity,
+        steps: Option<Progress>,
+    ) -> Result<Record, EvalError> {
         let experiment = self.experiment;
         capacity.admit(experiment)?;
         let shared = match shared.get() {
             Some(trial) => trial,
-            None => experiment.trial(self.seed, None).map(|trial| shared.get_or_init(|| trial))?,
+            None => experiment.trial(self.seed, steps).map(|trial| shared.get_or_init(|| trial))?,
         };
         Ok(Record::new(experiment, &experiment.run_in(own.get_or_insert_with(|| shared.branch()))?))
     }
@@ -153,6 +195,9 @@ impl PendingCell<'_> {
 /// A user's own method may panic, and that must not end the other cells.
 fn contained(run: impl FnOnce() -> Result<Record, EvalError>) -> Result<Record, String> {
     let outcome = catch_unwind(AssertUnwindSafe(run)).map_err(|panic| {
+        if Cancellation::caused(&*panic) {
+            resume_unwind(panic);
+        }
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
         format!("panicked: {}", message.unwrap_or("no message"))
     });

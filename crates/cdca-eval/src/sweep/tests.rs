@@ -6,7 +6,7 @@ use cdca_models::{Context, Method};
 
 use super::*;
 use crate::store::{self, Store};
-use crate::{Registry, Settings};
+use crate::{Cancellation, Registry, Settings};
 
 const GRID: &str = r#"
 attack.beta = 1
@@ -44,6 +44,31 @@ fn quick_and_flags_lie_on_top_and_leave_no_point_twice() {
     assert_eq!(points(&sweep), [": 2 demo 5", "own: 2 gta demo 5", "own: 2 sba demo 5"]);
     let flags = Settings::from_toml("attack = 'ugba'\ndataset = 'cora'").unwrap();
     assert_eq!(points(&sweep.with(&flags)), [": 2 ugba demo 5", "own: 2 ugba demo 5"]);
+}
+
+#[test]
+fn a_method_in_a_grid_may_bring_settings_of_its_own() {
+    let text = "attack.beta = 1\ngrid.attack = ['gta', { name = 'cdca', beta = 2 }, { name = 'cdca', beta = 3 }]";
+    let sweep = Sweep::from_toml(text).unwrap();
+    assert_eq!(points(&sweep), [": 1 gta", ": 2 cdca", ": 3 cdca"]);
+    assert_eq!(points(&sweep.with(&Settings::from_toml("attack.beta = 4").unwrap())), [": 4 gta", ": 4 cdca"]);
+}
+
+#[test]
+fn a_cancelled_sweep_stores_neither_a_result_nor_a_failure() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::with_build(folder.path(), "test");
+    let plan = SweepPlan::new(&Registry::default(), &[Sweep::from_toml("seeds = 2").unwrap()]).unwrap();
+    let cancellation = Cancellation::default();
+    let work = plan.work(&store, Shard::WHOLE).reporting_to(std::sync::Arc::new(move |_, done, _| {
+        if done == 3 {
+            cancellation.cancel();
+        }
+        cancellation.check();
+    }));
+    let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work.run(Limits::default(), |_| {})));
+    assert!(Cancellation::caused(&*ended.unwrap_err()));
+    assert!(!folder.path().join("cells").exists() && !folder.path().join("failures").exists());
 }
 
 #[test]

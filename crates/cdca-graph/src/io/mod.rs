@@ -16,5 +16,5 @@ pub use cell::escape_cell;
 pub use columns::Columns;
 pub use load_error::LoadError;
 pub use named::{CATALOGUE, DownloadProgress, Loader, NamedSet, Patience, Presence, load};
-pub use read::{SYNTHETIC_MARKER, read_predictions};
+pub use read::{NamedArrays, SYNTHETIC_MARKER, read_arrays, read_predictions};
 pub use write::{ensure_writable, write_atomic, write_csv_folder, write_npz};

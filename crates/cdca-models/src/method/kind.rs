@@ -48,6 +48,8 @@ pub struct Kind<R: ?Sized> {
     pub source: Source,
     /// Stored results are reused only while this stays the same.
     pub version: String,
+    /// Whether a data set's preset may change its defaults. One whose keys only look like the built-in ones says no.
+    pub takes_presets: bool,
     defaults: Arc<Defaults>,
     builder: Arc<Builder<R>>,
 }
@@ -76,6 +78,7 @@ impl<R: ?Sized + Method> Kind<R> {
             about: about.into(),
             source: Source::User,
             version: "1".into(),
+            takes_presets: true,
             defaults: Arc::new(move |workload| to_table(defaults(workload))),
             builder: Arc::new(move |settings| build(from_table(settings)?)),
         }
@@ -129,6 +132,7 @@ impl<R: ?Sized> Clone for Kind<R> {
             about: self.about.clone(),
             source: self.source.clone(),
             version: self.version.clone(),
+            takes_presets: self.takes_presets,
             defaults: self.defaults.clone(),
             builder: self.builder.clone(),
         }

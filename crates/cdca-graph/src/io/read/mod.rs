@@ -36,6 +36,7 @@ use std::{fs, io};
 pub(crate) use fault::{Fault, ensure, fault, listed, parse_file, shown};
 use format::FileFormat;
 pub(crate) use node_columns::are_plain_feature_names;
+pub use npz::{NamedArrays, read_arrays};
 pub use predictions::read_predictions;
 
 use crate::{Columns, Dataset, LoadError};

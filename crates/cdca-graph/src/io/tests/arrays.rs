@@ -28,6 +28,23 @@ fn layouts_and_types_do_not_change_the_graph() {
     }
 }
 
+impl crate::NamedArrays for SampleFiles {
+    fn keys(&self) -> Vec<String> {
+        self.iter().map(|(name, _)| name.replace(".npy", "")).collect()
+    }
+
+    fn open(&self, key: &str) -> std::io::Result<Box<dyn std::io::Read + '_>> {
+        Ok(Box::new(&self.iter().find(|(name, _)| *name == format!("{key}.npy")).unwrap().1[..]))
+    }
+}
+
+#[test]
+fn arrays_in_memory_are_read_as_their_file_is() {
+    let arrays = Sample::default().pyg_arrays();
+    let in_memory = crate::read_arrays("mine", &arrays, &Columns::default()).unwrap();
+    assert_eq!((&*in_memory.name, in_memory.fingerprint()), ("mine", read(&npz(&arrays)).unwrap().fingerprint()));
+}
+
 #[test]
 fn a_class_keeps_its_number() {
     let classes = |labels: [i8; 4]| read(&pyg_with("y", npy("|i1", &[4], &labels.map(|label| label as u8)))).unwrap();

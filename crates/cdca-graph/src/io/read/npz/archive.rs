@@ -5,8 +5,8 @@ use std::io::{BufReader, Read};
 use std::path::Path;
 
 use zip::ZipArchive;
-use zip::result::ZipError;
 
+use super::source::ArraySource;
 use crate::Csr;
 use crate::io::read::array::{self, Array};
 use crate::io::read::{Fault, ensure, fault, listed, shown};
@@ -15,20 +15,21 @@ use crate::limits::{self, Limit};
 pub(super) type Member<'a> = Array<&'a mut dyn Read>;
 
 /// An open npz file. Each array can be taken once.
-pub(in crate::io::read) struct NpzReader {
-    archive: ZipArchive<BufReader<File>>,
+pub(in crate::io::read) struct NpzReader<'a> {
+    source: ArraySource<'a>,
     /// The keys of the arrays that are not read yet.
     pub(super) unread: Vec<String>,
     /// The keys of optional arrays that were skipped as pickled.
     pub(super) pickled: Vec<String>,
 }
 
-impl NpzReader {
+impl<'a> NpzReader<'a> {
     pub fn open(path: &Path) -> Result<Self, Fault> {
-        let archive = ZipArchive::new(BufReader::new(File::open(path)?))?;
-        let unread =
-            archive.file_names().filter_map(|name| Some(name.ok()?.strip_suffix(".npy")?.to_owned())).collect();
-        Ok(Self { archive, unread, pickled: Vec::new() })
+        Ok(Self::new(ArraySource::File(ZipArchive::new(BufReader::new(File::open(path)?))?)))
+    }
+
+    pub(super) fn new(source: ArraySource<'a>) -> Self {
+        Self { unread: source.keys(), source, pickled: Vec::new() }
     }
 
     pub(super) fn has(&self, key: &str) -> bool {
@@ -44,8 +45,7 @@ impl NpzReader {
         let Some(key) = keys.iter().find(|key| self.has(key)) else { return Ok(None) };
         self.unread.retain(|name| name != key);
         let read = || {
-            let mut member = self.archive.by_name(&format!("{key}.npy"))?;
-            let bytes = member.size();
+            let (mut member, bytes) = self.source.open(key)?;
             parse(Array::from_npy(&mut member as &mut dyn Read, bytes)?)
         };
         read().map(Some).map_err(|fault| fault.within(&format!("array {key}")))
@@ -58,7 +58,7 @@ impl NpzReader {
         parse: impl FnOnce(Member) -> Result<T, Fault>,
     ) -> Result<Option<T>, Fault> {
         for key in keys {
-            if self.archive.by_name(&format!("{key}.npy")).is_ok_and(array::is_pickled) {
+            if self.has(key) && self.source.open(key).is_ok_and(|(member, _)| array::is_pickled(member)) {
                 self.unread.retain(|name| name != key);
                 self.pickled.push((*key).to_owned());
             }
@@ -111,14 +111,5 @@ impl NpzReader {
 
     fn needed<T>(&mut self, key: &str, parse: impl FnOnce(Member) -> Result<T, Fault>) -> Result<T, Fault> {
         self.get(&[key], parse)?.ok_or_else(|| fault!("has no array {key}"))
-    }
-}
-
-impl From<ZipError> for Fault {
-    fn from(error: ZipError) -> Self {
-        match error {
-            ZipError::Io(error) => error.into(),
-            other => fault!("is truncated, or is not an archive as NumPy writes them ({other})"),
-        }
     }
 }

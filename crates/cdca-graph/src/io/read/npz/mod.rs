@@ -1,6 +1,7 @@
 //! NumPy archives: CSR (gnn-benchmark, DeepRobust), dense (Platonov et al.) and PyG's `x`, `edge_index`, `y`.
 
 mod archive;
+mod source;
 mod split;
 
 use std::collections::HashSet;
@@ -8,22 +9,37 @@ use std::path::Path;
 
 use archive::Member;
 pub(super) use archive::NpzReader;
+use source::ArraySource;
+pub use source::NamedArrays;
 
 use crate::io::columns::no_such_column;
 use crate::io::read::array::transposed;
 use crate::io::read::classes::{NodeClasses, class_number, one_hot};
 use crate::io::read::other_formats::{OtherFormat, Recipe};
 use crate::io::read::parts::Parts;
-use crate::io::read::{Fault, ensure, fault, listed, shown};
+use crate::io::read::{Fault, ensure, fault, listed, parse_file, shown};
 use crate::io::write::NPZ_VERSION;
 use crate::memory::ensure_fits;
-use crate::{Features, limits};
+use crate::{Columns, Dataset, Features, LoadError, limits};
 
 const LABEL_KEYS: &[&str] = &["y", "node_labels", "labels", "node_label"];
 
 /// `label` is the key of the labels, or empty for the usual ones.
 pub(super) fn read(path: &Path, label: &str) -> Result<Parts, Fault> {
-    let mut npz = NpzReader::open(path)?;
+    parts(NpzReader::open(path)?, label)
+}
+
+/// Reads arrays in memory exactly as it would read an npz file of them. Errors blame `name`.
+pub fn read_arrays(name: &str, arrays: &dyn NamedArrays, columns: &Columns) -> Result<Dataset, LoadError> {
+    let dataset = parse_file(Path::new(name), |_| {
+        let mut parts = parts(NpzReader::new(ArraySource::Memory(arrays)), &columns.label)?;
+        parts.drop_named_features(&columns.drop)?;
+        parts.assemble(columns)
+    })?;
+    Ok(Dataset { name: name.into(), ..dataset })
+}
+
+fn parts(mut npz: NpzReader, label: &str) -> Result<Parts, Fault> {
     ensure!(!npz.is_scipy_matrix(), "{}", OtherFormat::Convertible("one SciPy sparse matrix", Recipe::SciPy));
     ensure!(!npz.has("num_nodes_list"), "{}", OtherFormat::Convertible("in OGB's binary layout", Recipe::BinaryOgb));
     let version = npz.scalar("cdca_format_version")?;
