@@ -84,7 +84,9 @@ def test_a_sweep_resumes_and_is_reported_and_compared():
 
 
 def test_an_audit_is_the_commands_audit():
-    assert python("-m", "cdca", "export", "--attack", "gta", "--set", "attack.rounds=40", "--out", "out").returncode == 0
+    assert (
+        python("-m", "cdca", "export", "--attack", "gta", "--set", "attack.rounds=40", "--out", "out").returncode == 0
+    )
     found = cdca.audit(Path("out/train.npz"), out="audit")
     assert found.to_dict() == command_json("audit out/train.npz") == json.loads(Path("audit/audit.json").read_text())
     assert found.verdict == "suspicious"

@@ -40,7 +40,9 @@ def test_arguments_arrive_as_they_were_given():
             assert (self.required, self.weights.tolist(), self.sizes, self.limit) == (3, [1], (4, 5), None)
             return cdca.Plan()
 
-    result = brief_run(defense=Picky(3, torch.ones(1), limit=None, name="ours"), settings={"defense.ours.sizes": [4, 5]})
+    result = brief_run(
+        defense=Picky(3, torch.ones(1), limit=None, name="ours"), settings={"defense.ours.sizes": [4, 5]}
+    )
     assert result.config["defense"] == {"name": "ours", "ours": {"required": 3, "sizes": [4, 5], "limit": "None"}}
 
 

@@ -30,7 +30,9 @@ def test_a_class_a_factory_and_a_cached_layer_give_one_result():
     expected = metrics(victim=Net)
     for victim in [lambda features, classes: Net(features, classes), cdca.Victim(Net, cached=True)]:
         assert metrics(victim=victim) == expected
-    assert metrics(victim=functools.partial(Net, width=8)) == metrics(victim=Net, settings={"victim.width": 8}) != expected
+    assert (
+        metrics(victim=functools.partial(Net, width=8)) == metrics(victim=Net, settings={"victim.width": 8}) != expected
+    )
 
 
 def test_an_instance_is_reset_and_left_alone():

@@ -60,7 +60,9 @@ class Blueprint:
         arguments |= copy.deepcopy(self.fixed()) | filled
         missing = [key for key in self.parameters if self.is_required(key) and key not in arguments]
         if missing:
-            raise MethodError(f"{self.name} needs a value for {', '.join(missing)}: give it as an argument or a setting")
+            raise MethodError(
+                f"{self.name} needs a value for {', '.join(missing)}: give it as an argument or a setting"
+            )
         return self.function(**arguments)
 
     def _values(self) -> dict[str, Any]:

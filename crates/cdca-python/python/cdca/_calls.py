@@ -6,7 +6,7 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from . import _native
 from ._errors import InputError, SweepError
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from torch_geometric.data import Data
 
     PathLike = str | os.PathLike[str]
-    DataLike = PathLike | Dataset | Data | Mapping[str, Any]
+    DataLike: TypeAlias = PathLike | Dataset | Data | Mapping[str, Any]
     DefenseLike = str | Defense | Callable[..., Any]
     SweepLike = Mapping[str, Any] | PathLike
 

@@ -171,7 +171,9 @@ def _is_installed(package: str) -> bool:
     if spec.origin in ("built-in", "frozen"):
         return True
     path = Path(spec.origin or next(iter(spec.submodule_search_locations or []), ""))
-    return bool({"site-packages", "dist-packages"} & set(path.parts)) or path.is_relative_to(sysconfig.get_path("stdlib"))
+    return bool({"site-packages", "dist-packages"} & set(path.parts)) or path.is_relative_to(
+        sysconfig.get_path("stdlib")
+    )
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -195,7 +197,9 @@ def _tensor_parts(tensor: Any) -> Iterator[Any]:
 def _layer_attributes(layer: Any) -> dict[str, Any]:
     """Without hooks, which are numbered anew in each process, and without PyG's notes on its own signatures."""
     ignored = ("training", "inspector")
-    return {key: value for key, value in vars(layer).items() if key not in ignored and not key.endswith(("hook", "hooks"))}
+    return {
+        key: value for key, value in vars(layer).items() if key not in ignored and not key.endswith(("hook", "hooks"))
+    }
 
 
 def _pickled_parts(value: Any) -> Iterator[Any]:

@@ -140,7 +140,7 @@ class RegisteredAttack(_ClassOrFunction):
 
     def __call__(self, settings: dict[str, Any], handle: GraphHandle, **more: Any) -> dict[str, Any]:
         graph = Graph(handle)
-        task = Task(graph=graph, **more | {"candidates": np.array(more["candidates"], dtype=np.int64)})
+        task = Task(graph=graph, candidates=np.array(more.pop("candidates"), dtype=np.int64), **more)
         backdoor = _returned.expect(self._start(settings, "attack", task), Backdoor, "an attack")
         hosts = _returned.node_list(backdoor.hosts, "Backdoor.hosts", graph.num_nodes)
 

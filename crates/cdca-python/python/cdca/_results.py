@@ -129,7 +129,7 @@ def _frame(runs: list[Json]) -> DataFrame:
     changed = sorted({key for run in runs for key in (*run["description"]["departures"], *run.get("axes", ()))})
     rows = []
     for run in runs:
-        row = {key: run[key] for key in ("sweep", "label") if key in run}
+        row: Json = {key: run[key] for key in ("sweep", "label") if key in run}
         row |= {"dataset": run["data"]["name"], "synthetic": run["data"]["synthetic"]}
         row |= {role: run["config"][role]["name"] for role in ("attack", "defense", "victim")}
         row |= {key: _setting(run["config"], key) for key in changed if key not in row}

@@ -95,7 +95,9 @@ def overlay(changes: Changes, graph: Graph, hosts: list[int]) -> dict[str, Any]:
         "new_rows": new_rows,
         "edges": list(zip(*edges.tolist(), strict=True)),
         "changed_nodes": hosts if rewrites else [],
-        "changed_rows": matrix(changes.host_x, "Changes.host_x", len(hosts), graph.num_features) if rewrites else no_rows,
+        "changed_rows": matrix(changes.host_x, "Changes.host_x", len(hosts), graph.num_features)
+        if rewrites
+        else no_rows,
     }
 
 

@@ -59,7 +59,9 @@ class Training:
         classes = self.y[self.labelled]
         with torch.enable_grad():
             weights = self._weights(classes)
-            loss = (torch.nn.functional.cross_entropy(logits, classes, reduction="none") * weights).sum() / weights.sum()
+            loss = (
+                torch.nn.functional.cross_entropy(logits, classes, reduction="none") * weights
+            ).sum() / weights.sum()
         self.backward(torch.autograd.grad(loss, logits)[0])
 
     def finish(self) -> None:

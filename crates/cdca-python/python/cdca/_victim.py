@@ -42,7 +42,9 @@ class RegisteredVictim(Registered):
         self.given |= training
 
         # Its own word for its depth is the setting `layers`. A model without one has a depth that is fixed.
-        is_depth = (key for key in self.defaults if _spelling(key) in DEPTH and not isinstance(self.defaults[key], list))
+        is_depth = (
+            key for key in self.defaults if _spelling(key) in DEPTH and not isinstance(self.defaults[key], list)
+        )
         self.depth_parameter = next(is_depth, None)
         self.fixed_depths = set()
         if self.depth_parameter is None:
@@ -86,7 +88,7 @@ class RegisteredVictim(Registered):
         return model
 
     def _counted_depth(self) -> int:
-        """The hops of its PyG layers. If it has none or cannot be built, which its runs will report, the usual depth."""
+        """The hops of its PyG layers, or the usual depth. If it cannot be built, its runs will say so."""
         hops = 0
         with suppress(Exception), seeded(0):
             model = self._model(self.defaults | self.given, features=8, classes=2)
@@ -130,7 +132,7 @@ def _is_reset(model: Any, parameter: str) -> bool:
 
 
 def _size_parameters(blueprint: Blueprint) -> dict[str, str]:
-    """The parameters that get the number of `features` or `classes`: by their names, or else the two without defaults."""
+    """The parameters that get the number of `features` or `classes`: by name, or else the two without defaults."""
     unfilled = blueprint.open_parameters()
     sizes = {key: "features" for key in unfilled if _spelling(key) in FEATURES}
     sizes |= {key: "classes" for key in unfilled if _spelling(key) in CLASSES}
