@@ -42,7 +42,7 @@ impl Victim for TaughtVote {
     fn train(&self, set: &TrainingSet, loss: Loss<'_>, context: &Context) -> Result<Arc<dyn Classifier>, ModelError> {
         let teacher = self.teacher.train(set, loss, context)?;
         let vote = self.recipe.fit(&*teacher, set, loss, &context.stage("the vote's student"))?;
-        tracing::debug!("the bounded vote has a cap of {}", vote.cap);
+        tracing::debug!("the bounded vote has a cap of {}", vote.say.cap);
         Ok(Arc::new(vote))
     }
 

@@ -2,7 +2,7 @@ use cdca_models::{Context, Method, ModelError, Source, Trainer};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Defense, DefenseKind, Plan, abl, agnncert, bounded, gnnguard, guard, losplit, outliers, prune, range, rigbd,
+    Defense, DefenseKind, Plan, abl, agnncert, bounded, gnnguard, guard, losplit, outliers, prune, range, rigbd, scrub,
 };
 
 /// The built-in defenses.
@@ -22,6 +22,7 @@ pub fn defenses() -> Vec<DefenseKind> {
         gnnguard::kind(),
         guard::kind(),
         bounded::kind(),
+        scrub::kind(),
     ]
 }
 

@@ -19,6 +19,7 @@ pub struct Defended {
     pub flagged: Vec<usize>,
     wrapped: Arc<dyn Classifier>,
     filters: Vec<Filter>,
+    voids_certificate: bool,
 }
 
 /// Applies each defense in turn and trains the victim. With no defense this is `victim.fit(set, context)`.
@@ -51,11 +52,11 @@ pub fn defend_with(
         Some(trained) if Arc::ptr_eq(&victim, &plan.victim) => trained,
         Some(_) => return Err(ModelError::Weights("the defense trains a model of its own".into())),
     };
-    let Plan { mut flagged, filters, wrappers, .. } = plan;
+    let Plan { mut flagged, filters, wrappers, voids_certificate, .. } = plan;
     let wrapped = wrappers.into_iter().try_fold(model.clone(), |inner, wrap| wrap(inner))?;
     flagged.sort_unstable();
     flagged.dedup();
-    Ok(Defended { model, cleaned, flagged, wrapped, filters })
+    Ok(Defended { model, cleaned, flagged, wrapped, filters, voids_certificate })
 }
 
 /// An error unless the plan is still about the `nodes` nodes that the defense was given.
@@ -123,6 +124,6 @@ impl Classifier for Defended {
 
     /// A filter that reads the graph voids the certificate: through it, one new edge could change many others.
     fn radii(&self, graph: &Graph) -> Result<Option<Vec<usize>>, ModelError> {
-        if self.filters.is_empty() { self.wrapped.radii(graph) } else { Ok(None) }
+        if self.voids_certificate { Ok(None) } else { self.wrapped.radii(&self.filtered(graph)?) }
     }
 }

@@ -50,6 +50,7 @@ mod plan;
 mod prune;
 mod range;
 mod rigbd;
+mod scrub;
 mod statistics;
 #[cfg(test)]
 mod testing;

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use burn::tensor::Tensor;
-use cdca_graph::{Graph, Labels, TrainingSet, mask};
+use cdca_graph::{Graph, Labels, Matrix, Overlay, Row, TrainingSet, mask};
 use cdca_models::{Classifier, ModelError, Victim};
 
 /// Turns a graph into the one that the victim reads, with the same nodes.
@@ -24,6 +24,8 @@ pub struct Plan {
     /// The nodes that some defense has found suspect, in any order.
     pub flagged: Vec<usize>,
     pub(crate) filters: Vec<Filter>,
+    /// Whether some filter reads more than one row at a time.
+    pub(crate) voids_certificate: bool,
     pub(crate) penalties: Vec<Penalty>,
     /// For each node, what its label's share of the loss is multiplied by. It is empty while all are 1.
     pub(crate) label_weights: Vec<f32>,
@@ -40,6 +42,7 @@ impl Plan {
             victim,
             flagged: Vec::new(),
             filters: Vec::new(),
+            voids_certificate: false,
             penalties: Vec::new(),
             label_weights: Vec::new(),
             keeps_last_epoch: false,
@@ -77,6 +80,30 @@ impl Plan {
         filter: impl Fn(&Graph) -> Result<Graph, ModelError> + Send + Sync + 'static,
     ) {
         self.filters.push(Arc::new(filter));
+        self.voids_certificate = true;
+    }
+
+    /// Replaces each feature row for which `rewrite` has new values, now and before every prediction.
+    ///
+    /// A new node cannot change what happens to another row, so the victim keeps its [certificate](Classifier::radii).
+    pub fn rewrite_rows(
+        &mut self,
+        rewrite: impl Fn(Row<'_>) -> Option<Vec<f32>> + Send + Sync + 'static,
+    ) -> Result<(), ModelError> {
+        let filter = move |graph: &Graph| -> Result<Graph, ModelError> {
+            let (mut nodes, mut values) = (Vec::new(), Vec::new());
+            for (node, row) in graph.features().rows().enumerate() {
+                if let Some(new_values) = rewrite(row) {
+                    nodes.push(node);
+                    values.extend(new_values);
+                }
+            }
+            let rows = Matrix::new(nodes.len(), graph.features().width(), values)?;
+            Ok(graph.with(&Overlay::rewrite(nodes, rows))?)
+        };
+        self.set.graph = filter(&self.set.graph)?;
+        self.filters.push(Arc::new(filter));
+        Ok(())
     }
 
     /// Passes the training graph through `filter` now, and every other graph before a prediction.

@@ -7,6 +7,7 @@ use cdca_graph::synthetic::Citation;
 use cdca_graph::{
     Adjacency, Dataset, FeatureDomain, Graph, Labels, Matrix, Overlay, Seed, Split, SplitPreset, TrainingSet,
 };
+use cdca_models::layers::OwnRow;
 use cdca_models::toml::Table;
 use cdca_models::{Classifier, VictimConfig};
 use rand::RngExt;
@@ -115,7 +116,8 @@ fn isolate_drops_the_labels_at_the_deleted_edges() {
 
 #[test]
 fn a_defense_that_leaves_no_label_is_an_error() {
-    for name in ["isolate", "isolate,rigbd", "isolate,losplit", "isolate,guard"] {
+    for name in ["isolate", "isolate,rigbd", "isolate,losplit", "isolate,guard", "isolate,bounded", "isolate,agnncert"]
+    {
         let error = run_with(name, "share = 1", &path()).err().unwrap();
         assert!(error.to_string().contains("labelled nodes"), "{name}: {error}");
     }
@@ -138,6 +140,47 @@ fn the_planted_backdoor_works_undefended_and_fails_under_each_strong_defense() {
     // `range` leaves the false labels in, which raises the floor, but cuts every trigger off.
     let (ranged, clean) = (run("range", &planted.poisoned).unwrap(), &planted.dataset.graph);
     assert_eq!(ranged.predict(&planted.triggered).unwrap()[..clean.nodes()], ranged.predict(clean).unwrap());
+}
+
+#[test]
+fn the_bounded_vote_keeps_every_certified_target_and_most_others() {
+    let planted = Planted::new();
+    let defended = run("bounded", &planted.poisoned).unwrap();
+    assert!(planted.flip_rate(&defended) < 0.3);
+
+    let clean = &planted.dataset.graph;
+    let (before, after) = (defended.predict(clean).unwrap(), defended.predict(&planted.triggered).unwrap());
+    let radii = defended.radii(clean).unwrap().unwrap();
+    let edges_near = |node| {
+        let around = clean.adjacency().neighbours(node).chain([node]);
+        around.filter(|near| planted.targets.contains(near)).count()
+    };
+    let certified = Vec::from_iter(planted.targets.iter().filter(|&&node| radii[node] >= edges_near(node)));
+    assert!(2 * certified.len() > planted.targets.len());
+    assert!(certified.into_iter().all(|&node| after[node] == before[node]));
+}
+
+#[test]
+fn a_vote_without_own_weight_ignores_a_rewritten_row() {
+    let planted = Planted::new();
+    let defended = run_with("bounded", "own_weight = 0.0", &planted.poisoned).unwrap();
+    let (clean, target) = (&planted.dataset.graph, planted.targets[0]);
+    let row = Matrix::from_fn(1, clean.features().width(), |_, word| (word % 7) as f32);
+    let rewritten = clean.with(&Overlay::rewrite(vec![target], row)).unwrap();
+    let [before, after] = [clean, &rewritten].map(|graph| defended.scores(graph).unwrap());
+    assert!(before.row(target).iter().zip(after.row(target)).all(|(a, b)| (a - b).abs() < 1e-4));
+}
+
+#[test]
+fn only_a_chain_without_a_graph_filter_has_a_certificate() {
+    let set = path();
+    let is_certified = |chain| run(chain, &set).unwrap().radii(&set.graph).unwrap().is_some();
+    for chain in ["bounded", "agnncert", "scrub,bounded", "losplit,bounded", "bounded,od", "bounded,agnncert"] {
+        assert!(is_certified(chain), "{chain}");
+    }
+    for chain in ["none", "scrub", "guard,bounded", "bounded,prune", "range,agnncert"] {
+        assert!(!is_certified(chain), "{chain}");
+    }
 }
 
 #[test]
@@ -227,6 +270,14 @@ fn a_defense_can_wrap_or_replace_the_victim() {
     let wrapped = amended(|plan| plan.wrap_classifier(|inner| Ok(Arc::new(Contrary(inner))))).unwrap();
     let opposite = Vec::from_iter(wrapped.model.predict(&graph).unwrap().into_iter().map(|class| 1 - class));
     assert_eq!(wrapped.predict(&graph).unwrap(), opposite);
+
+    let around_a_certificate = amended(|plan| {
+        plan.victim = Arc::new(Trainer::new(Arc::new(OwnRow), VictimConfig::default()).unwrap());
+        plan.wrap_classifier(|inner| Ok(Arc::new(Contrary(inner))));
+    });
+    let around_a_certificate = around_a_certificate.unwrap();
+    assert_eq!(around_a_certificate.model.radii(&graph).unwrap(), Some(vec![usize::MAX; 6]));
+    assert_eq!(around_a_certificate.radii(&graph).unwrap(), None);
 
     let replaced = amended(|plan| {
         plan.victim = Arc::new(Trainer::gcn(VictimConfig { layers: 1, ..VictimConfig::default() }).unwrap());

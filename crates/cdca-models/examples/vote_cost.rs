@@ -4,7 +4,7 @@ use std::error::Error;
 use std::time::Instant;
 
 use cdca_graph::{Seed, Split, SplitPreset};
-use cdca_models::vote::{BoundedVote, VoteRecipe};
+use cdca_models::vote::{BoundedVote, Say, VoteRecipe};
 use cdca_models::{Backend, Classifier, Context, LabelLoss, ModelError, Trainer, VictimConfig};
 
 #[global_allocator]
@@ -28,7 +28,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("training: GCN {alone:.2} s, with the vote {:.1} times as long", (alone + more) / alone);
 
     // A fitted cap may be 0, which sends no message.
-    let vote = BoundedVote { cap: 1.0, ..vote };
+    let vote = BoundedVote { say: Say { cap: 1.0, ..vote.say }, ..vote };
     let (mut plain, mut certified) = (f64::MAX, f64::MAX);
     for _ in 0..REPEATS {
         plain = plain.min(timed(|| teacher.scores(&dataset.graph))?.1);

@@ -112,7 +112,7 @@ impl AntiVote {
             adam.step(&mut learned, |learned| {
                 let trigger_scores = replica.student.logits(constraint.apply(learned["rows"].clone()));
                 let scores = vec![original_scores.clone(), sparse_product(&for_each_host, trigger_scores)];
-                Ok(cross_entropy_to(vote.beliefs(Tensor::cat(scores, 0), replica.cap), task.target).mean())
+                Ok(cross_entropy_to(vote.beliefs(Tensor::cat(scores, 0), replica.say), task.target).mean())
             })?;
         }
         adam.check()?;

@@ -14,27 +14,27 @@ use cdca_graph::{Graph, Matrix};
 
 pub use self::recipe::{Cap, VoteRecipe};
 pub use self::student::{Student, StudentConfig};
-pub use self::tally::Vote;
+pub use self::tally::{Say, Vote};
 use crate::ops::{download, upload};
 use crate::{Classifier, ModelError};
 
-/// A trained student, and the cap of the vote on its scores.
+/// A trained student, and the rule of the vote on its scores.
 #[derive(Debug, Clone)]
 pub struct BoundedVote {
     /// What scores each node from its own features.
     pub student: Student,
-    /// λ, between 0 and [`Cap::LARGEST`].
-    pub cap: f32,
+    /// How the scores are weighed.
+    pub say: Say,
 }
 
 impl Classifier for BoundedVote {
     fn scores(&self, graph: &Graph) -> Result<Matrix, ModelError> {
         let own_scores = upload(self.student.scores(graph.features())?, &self.student.device());
-        download(Vote::new(graph.adjacency(), &Vec::from_iter(0..graph.nodes())).beliefs(own_scores, self.cap))
+        download(Vote::new(graph.adjacency(), &Vec::from_iter(0..graph.nodes())).beliefs(own_scores, self.say))
     }
 
     fn radii(&self, graph: &Graph) -> Result<Option<Vec<usize>>, ModelError> {
-        Ok(Some(radius::radii(graph.adjacency(), &self.scores(graph)?, self.cap)))
+        Ok(Some(radius::radii(graph.adjacency(), &self.scores(graph)?, self.say.cap)))
     }
 }
 

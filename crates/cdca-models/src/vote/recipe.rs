@@ -1,7 +1,7 @@
 use cdca_graph::{GraphError, Matrix, TrainingSet};
 use serde::{Deserialize, Serialize};
 
-use super::{BoundedVote, Student, StudentConfig, Vote};
+use super::{BoundedVote, Say, Student, StudentConfig, Vote};
 use crate::ops::{download, gather, upload};
 use crate::{Classifier, Context, LabelLoss, Loss, Method, ModelError, Needs, SettingError, Workload};
 
@@ -9,21 +9,28 @@ use crate::{Classifier, Context, LabelLoss, Loss, Method, ModelError, Needs, Set
 const CANDIDATE_CAPS: [f32; 7] = [0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0];
 
 /// How a [`BoundedVote`] is made from a teacher.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct VoteRecipe {
     /// The most that one neighbour can add to a class's score.
     pub cap: Cap,
+    /// What a node's own scores count for at that node. Near 0, whoever rewrites its features gains little.
+    pub own_weight: f64,
     /// The student.
     #[serde(flatten)]
     pub student: StudentConfig,
 }
 
+impl Default for VoteRecipe {
+    fn default() -> Self {
+        Self { cap: Cap::Fitted, own_weight: 1.0, student: StudentConfig::default() }
+    }
+}
+
 /// The cap λ of a [`Vote`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", expecting = "expected \"fitted\" or a number")]
 pub enum Cap {
     /// The smallest that keeps the teacher's validation accuracy, or else the one that comes closest.
-    #[default]
     Fitted,
     /// This value.
     #[serde(untagged)]
@@ -40,6 +47,7 @@ impl Method for VoteRecipe {
         if let Cap::Given(cap) = self.cap {
             SettingError::within("cap", cap, 0.0..=Cap::LARGEST)?;
         }
+        SettingError::within("own_weight", self.own_weight, 0.0..=1.0)?;
         self.student.check()
     }
 }
@@ -57,12 +65,13 @@ impl VoteRecipe {
         let teacher_logits = teacher.scores(&set.graph)?;
         GraphError::expect_count("rows of scores from the teacher", set.graph.nodes(), teacher_logits.rows())?;
         GraphError::expect_count("scores from the teacher for a node", set.classes, teacher_logits.width())?;
-        let student = Student::distil(&self.student, set, &teacher_logits, loss, context)?;
+        let student = Student::distil(&self.student, set, &teacher_logits.argmax(), loss, context)?;
+        let own_weight = self.own_weight as f32;
         let cap = match self.cap {
             Cap::Given(cap) => cap as f32,
-            Cap::Fitted => fitted_cap(&student, teacher_logits, set)?,
+            Cap::Fitted => fitted_cap(&student, own_weight, teacher_logits, set)?,
         };
-        Ok(BoundedVote { student, cap })
+        Ok(BoundedVote { student, say: Say { cap, own_weight } })
     }
 
     /// What it takes once the teacher is trained.
@@ -71,7 +80,12 @@ impl VoteRecipe {
     }
 }
 
-fn fitted_cap(student: &Student, teacher_logits: Matrix, set: &TrainingSet) -> Result<f32, ModelError> {
+fn fitted_cap(
+    student: &Student,
+    own_weight: f32,
+    teacher_logits: Matrix,
+    set: &TrainingSet,
+) -> Result<f32, ModelError> {
     let (device, nodes) = (student.device(), &set.validation.nodes);
     SettingError::check(!nodes.is_empty(), "the number of validation nodes", "at least 1", 0)?;
     let truth = LabelLoss::new(&set.validation, set.balanced, &device);
@@ -82,7 +96,7 @@ fn fitted_cap(student: &Student, teacher_logits: Matrix, set: &TrainingSet) -> R
     let own_scores = upload(student.scores(set.graph.features())?, &device);
     let (mut best_cap, mut most_hits) = (0.0, f32::MIN);
     for cap in CANDIDATE_CAPS {
-        let reached = hits(vote.beliefs(own_scores.clone(), cap))?;
+        let reached = hits(vote.beliefs(own_scores.clone(), Say { cap, own_weight }))?;
         if reached > most_hits {
             (best_cap, most_hits) = (cap, reached);
         }

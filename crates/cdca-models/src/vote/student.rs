@@ -1,15 +1,12 @@
 use burn::tensor::{Device, Tensor};
-use cdca_graph::scores::softmax;
-use cdca_graph::{Features, GraphError, Matrix, Row, TrainingSet};
+use cdca_graph::{Features, GraphError, Labels, Matrix, Row, TrainingSet};
 use serde::{Deserialize, Serialize};
 
-use crate::ops::{Classes, column, cross_entropy, download, row_dots, scale_rows, sparse_product, upload};
-use crate::{Adam, Context, FeatureRows, Loss, Mlp, ModelError, Rows, SettingError, Sparse, Trainable};
+use crate::ops::{column, download, row_dots, scale_rows, sparse_product};
+use crate::{Adam, Context, FeatureRows, LabelLoss, Loss, Mlp, ModelError, Rows, SettingError, Sparse, Trainable};
 
 /// How far below a node's best score another may lie. The bound on rounding needs one.
 pub(super) const SCORE_RANGE: f32 = 40.0;
-/// The teacher's logits are multiplied by this, which squares its probabilities.
-const SHARPENING: f32 = 2.0;
 
 /// The size of a [`Student`] and how it is trained.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -26,7 +23,7 @@ pub struct StudentConfig {
 
 impl Default for StudentConfig {
     fn default() -> Self {
-        Self { hidden: 64, epochs: 100, learning_rate: 0.02, weight_decay: 1e-4 }
+        Self { hidden: 64, epochs: 100, learning_rate: 0.02, weight_decay: 1e-3 }
     }
 }
 
@@ -65,13 +62,14 @@ impl<R: Rows> Rows for ScaledRows<R> {
 }
 
 impl Student {
-    /// Trains down `loss` on the labelled nodes, and towards the teacher's logits on the pool.
+    /// Trains down `loss` on the labelled nodes, and towards the classes that the teacher `predicted` on the pool.
+    /// Those give wider gaps than its probabilities would, and so larger radii.
     ///
     /// It never sees the validation nodes, so that they can stand for new nodes when the cap is chosen.
     pub(super) fn distil(
         config: &StudentConfig,
         set: &TrainingSet,
-        teacher_logits: &Matrix,
+        predicted: &[usize],
         loss: Loss<'_>,
         context: &Context,
     ) -> Result<Self, ModelError> {
@@ -86,7 +84,8 @@ impl Student {
         let labelled_rows = Sparse::gather(nodes.len(), 0..set.labelled.nodes.len());
         let pool_rows = Sparse::gather(nodes.len(), set.labelled.nodes.len()..nodes.len());
         let labelled_share = set.labelled.nodes.len() as f32 / nodes.len() as f32;
-        let lesson = (!pool.is_empty()).then(|| SoftLabels::new(teacher_logits, &pool, device));
+        let taught = Labels::from_iter(pool.iter().map(|&node| (node, predicted[node])));
+        let lesson = (!pool.is_empty()).then(|| LabelLoss::new(&taught, false, device));
 
         let mut adam = Adam::new("student", config.learning_rate, config.weight_decay);
         for _ in context.steps(config.epochs) {
@@ -94,7 +93,7 @@ impl Student {
             let logits = tracked.forward(&rows);
             let mut total = loss(sparse_product(&labelled_rows, logits.clone())) * labelled_share;
             if let Some(lesson) = &lesson {
-                total = total + lesson.loss(sparse_product(&pool_rows, logits)) * (1.0 - labelled_share);
+                total = total + lesson.of(sparse_product(&pool_rows, logits)) * (1.0 - labelled_share);
             }
             adam.descend(&mut student.mlp, tracked, total)?;
         }
@@ -141,28 +140,4 @@ fn median_norm(features: &Features) -> f32 {
     let mut norms = Vec::from_iter(features.rows().map(Row::norm).filter(|&norm| norm > 0.0));
     let middle = norms.len() / 2;
     if norms.is_empty() { 1.0 } else { *norms.select_nth_unstable_by(middle, f32::total_cmp).1 }
-}
-
-/// A probability for each class at some nodes, kept as the likeliest class and the difference from it.
-struct SoftLabels {
-    likeliest: Classes,
-    shortfall: Tensor<2>,
-}
-
-impl SoftLabels {
-    fn new(logits: &Matrix, nodes: &[usize], device: &Device) -> Self {
-        let mut shortfall =
-            Matrix::from_fn(nodes.len(), logits.width(), |at, class| SHARPENING * logits.row(nodes[at])[class]);
-        let likeliest = shortfall.argmax();
-        for (at, &class) in likeliest.iter().enumerate() {
-            softmax(shortfall.row_mut(at));
-            shortfall.row_mut(at)[class] -= 1.0;
-        }
-        Self { likeliest: Classes::new(&likeliest, device), shortfall: upload(shortfall, device) }
-    }
-
-    /// The mean cross-entropy against the probabilities.
-    fn loss(&self, logits: Tensor<2>) -> Tensor<1> {
-        (cross_entropy(logits.clone(), &self.likeliest) - row_dots(self.shortfall.clone(), logits)).mean()
-    }
 }

@@ -8,11 +8,20 @@ use crate::ops::{product, scale_rows, sparse_product};
 /// About as many messages of the second round are held at a time, so that they stay in the cache.
 const BATCH_MESSAGES: usize = 2048;
 
+/// How much a node and each of its neighbours count in a [`Vote`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Say {
+    /// λ, the most that one neighbour adds to a class.
+    pub cap: f32,
+    /// ω, at most 1, which a node's own scores are multiplied by.
+    pub own_weight: f32,
+}
+
 /// Two rounds of bounded messages on one graph. With `f(x) = log(1 + (e^λ − 1) softmax(x))`, which lies in `[0, λ]`:
 ///
 /// ```text
 /// m(u→v) = f(s_u + Σ f(s_w))     over the neighbours w of u other than v
-/// b_v    = s_v + Σ m(u→v)        over the neighbours u of v
+/// b_v    = ω s_v + Σ m(u→v)      over the neighbours u of v
 /// ```
 #[derive(Debug)]
 pub struct Vote {
@@ -50,9 +59,9 @@ impl Vote {
         }
     }
 
-    /// `b`, as `[receivers, classes]`, from `s` as `[nodes, classes]` and the `cap` λ. Gradients flow to `s`.
-    pub fn beliefs(&self, own_scores: Tensor<2>, cap: f32) -> Tensor<2> {
-        let alone = sparse_product(&self.receivers, own_scores.clone());
+    /// `b`, as `[receivers, classes]`, from `s` as `[nodes, classes]`. Gradients flow to `s`.
+    pub fn beliefs(&self, own_scores: Tensor<2>, Say { cap, own_weight }: Say) -> Tensor<2> {
+        let alone = sparse_product(&self.receivers, own_scores.clone()) * own_weight;
         if cap == 0.0 || self.second_round.is_empty() {
             return alone;
         }

@@ -15,7 +15,7 @@ fn device() -> Device {
 
 fn beliefs(adjacency: &Adjacency, scores: &Matrix, cap: f32) -> Matrix {
     let vote = Vote::new(adjacency, &Vec::from_iter(0..adjacency.nodes()));
-    download(vote.beliefs(upload(scores.clone(), &device()), cap)).unwrap()
+    download(vote.beliefs(upload(scores.clone(), &device()), Say { cap, own_weight: 1.0 })).unwrap()
 }
 
 /// The formula as it is written, in `f64`.
@@ -58,7 +58,11 @@ impl Search {
         let vote = Vote::new(&self.adjacency, &[0]);
         let belief = |trigger: &Weights| {
             let scores = vec![upload(self.original_scores.clone(), &device()), trigger["scores"].clone()];
-            gather(vote.beliefs(Tensor::cat(scores, 0), self.cap).transpose(), [rival, class]).transpose()
+            gather(
+                vote.beliefs(Tensor::cat(scores, 0), Say { cap: self.cap, own_weight: 1.0 }).transpose(),
+                [rival, class],
+            )
+            .transpose()
         };
         let mut adam = Adam::new("trigger", 1.0, 0.0);
         for _ in 0..25 {

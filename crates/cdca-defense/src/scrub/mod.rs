@@ -1,0 +1,114 @@
+//! Scrub, an extension of this project's: it repairs rows that carry a feature trigger, in training and at inference.
+//!
+//! A feature trigger writes into the same few columns of every host. Call such a set of columns a *stamp*. Scrub finds
+//! stamps in the training set, and puts the columns' usual values back into any row that has one. The rest of the row
+//! is still the node's own, which is why this keeps targets right where unlearning only moves them to another class.
+//! A row that no real node could have, even after that, gets the usual values in all columns.
+//!
+//! It proves nothing: a trigger that uses few columns, or other ones for each host, leaves no stamp.
+
+mod columns;
+mod stamps;
+#[cfg(test)]
+mod tests;
+
+use cdca_graph::{FeatureDomain, Norm, Row};
+use cdca_models::{Context, Method, ModelError, Needs, SettingError, Source, Trainer, Workload};
+use serde::{Deserialize, Serialize};
+
+use self::columns::UsualValues;
+use self::stamps::Stamp;
+use crate::{Defense, DefenseKind, Plan};
+
+/// The `[defense.scrub]` table.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+struct ScrubConfig {
+    /// The fewest columns of a stamp.
+    columns: usize,
+    /// The fewest labelled nodes that must carry it.
+    hosts: usize,
+    /// Whether those nodes lose their labels.
+    drop_labels: bool,
+}
+
+pub(crate) fn kind() -> DefenseKind {
+    let about = "Erases the columns of a feature trigger, and blanks impossible rows";
+    DefenseKind::new("scrub", about, ScrubConfig { columns: 5, hosts: 5, drop_labels: true }).sourced(Source::Extension)
+}
+
+impl Method for ScrubConfig {
+    fn check(&self) -> Result<(), SettingError> {
+        SettingError::check(self.columns >= 1, "columns", "at least 1", self.columns)?;
+        SettingError::check(self.hosts >= 2, "hosts", "at least 2", self.hosts)
+    }
+}
+
+impl Defense for ScrubConfig {
+    fn apply(&self, plan: &mut Plan, _: &Trainer, _: &Context) -> Result<(), ModelError> {
+        let features = plan.set.graph.features().clone();
+        let usual = UsualValues::of(&features);
+        let stamps = stamps::find(&features, &usual, &plan.set.labelled, *self);
+        let scrubber = Scrubber { usual, stamps, domain: plan.set.domain.clone() };
+
+        let (mut erased, mut blanked) = (Vec::new(), Vec::new());
+        for (node, row) in features.rows().enumerate() {
+            match scrubber.repair(row) {
+                Some(Repair::Erased(_)) => erased.push(node),
+                Some(Repair::Blanked) => blanked.push(node),
+                None => {}
+            }
+        }
+        // Left in the graph, blank trigger rows would still teach the victim their hosts' class.
+        plan.isolate(&blanked);
+        plan.drop_labels(&blanked);
+        if self.drop_labels {
+            plan.drop_labels(&erased);
+        }
+        plan.flagged.extend(erased);
+        plan.rewrite_rows(move |row| {
+            scrubber.repair(row).map(|repair| match repair {
+                Repair::Erased(values) => values,
+                Repair::Blanked => scrubber.usual.medians().to_vec(),
+            })
+        })
+    }
+
+    fn needs(&self, workload: &Workload) -> Needs {
+        // At test time a tenth of the rows may be rewritten.
+        Needs::tensors(workload.stored_values, 4.0) + Needs::tensors(workload.nodes / 10.0 * workload.features, 2.0)
+    }
+}
+
+/// All that is learned from the training set. It repairs each row on its own, so that a certificate survives it.
+struct Scrubber {
+    usual: UsualValues,
+    stamps: Vec<Stamp>,
+    domain: FeatureDomain,
+}
+
+enum Repair {
+    /// The row without its stamps.
+    Erased(Vec<f32>),
+    /// Nothing of the row can be trusted.
+    Blanked,
+}
+
+impl Scrubber {
+    /// `None` if the row is to stay as it is.
+    fn repair(&self, row: Row<'_>) -> Option<Repair> {
+        let carried = Vec::from_iter(self.stamps.iter().filter(|stamp| stamp.is_on(row, &self.usual)));
+        if carried.is_empty() {
+            return (!self.domain.contains(row)).then_some(Repair::Blanked);
+        }
+        let medians = self.usual.medians();
+        let mut values = Vec::from_iter((0..medians.len()).map(|column| row.get(column)));
+        for &column in carried.into_iter().flat_map(|stamp| &stamp.columns) {
+            values[column] = medians[column];
+        }
+        let total = Norm::L1.of(Row::Dense(&values));
+        if self.domain == FeatureDomain::Simplex && total > 0.0 {
+            values.iter_mut().for_each(|value| *value /= total);
+        }
+        Some(if self.domain.contains(Row::Dense(&values)) { Repair::Erased(values) } else { Repair::Blanked })
+    }
+}
