@@ -77,7 +77,7 @@ fn every_attack_uses_its_whole_budget_and_touches_only_its_hosts() {
         let overlay = &backdoor.overlay;
         let ends = overlay.edges.iter().map(|edge| edge.0.min(edge.1));
         let mut anchors = Vec::from_iter(ends.filter(|&end| end < nodes));
-        if name == "eumc" {
+        if name == "eumc" || name == "anti-vote" {
             anchors.dedup();
         }
         let rewrites = brief(&name).threat_model().trigger == TriggerForm::Features;

@@ -46,6 +46,10 @@ impl Victim for TaughtVote {
         Ok(Arc::new(vote))
     }
 
+    fn without_early_stopping(&self) -> Option<Arc<dyn Victim>> {
+        Some(Arc::new(Self { teacher: self.teacher.without_early_stopping()?, recipe: self.recipe }))
+    }
+
     fn trainer(&self) -> Result<Trainer, ModelError> {
         self.teacher.trainer()
     }

@@ -12,7 +12,7 @@ mod stamps;
 #[cfg(test)]
 mod tests;
 
-use cdca_graph::{FeatureDomain, Norm, Row};
+use cdca_graph::{FeatureDomain, Norm, Row, rings};
 use cdca_models::{Context, Method, ModelError, Needs, SettingError, Source, Trainer, Workload};
 use serde::{Deserialize, Serialize};
 
@@ -27,13 +27,11 @@ struct ScrubConfig {
     columns: usize,
     /// The fewest labelled nodes that must carry it.
     hosts: usize,
-    /// Whether those nodes lose their labels.
-    drop_labels: bool,
 }
 
 pub(crate) fn kind() -> DefenseKind {
     let about = "Erases the columns of a feature trigger, and blanks impossible rows";
-    DefenseKind::new("scrub", about, ScrubConfig { columns: 5, hosts: 5, drop_labels: true }).sourced(Source::Extension)
+    DefenseKind::new("scrub", about, ScrubConfig { columns: 5, hosts: 5 }).sourced(Source::Extension)
 }
 
 impl Method for ScrubConfig {
@@ -58,12 +56,10 @@ impl Defense for ScrubConfig {
                 None => {}
             }
         }
-        // Left in the graph, blank trigger rows would still teach the victim their hosts' class.
+        // An impossible row may be a host's or a trigger node's, and then the host is one of its neighbours.
+        let around_blanked = rings(plan.set.graph.adjacency(), &blanked, 2).concat();
+        plan.drop_labels(&[&around_blanked[..], &erased].concat());
         plan.isolate(&blanked);
-        plan.drop_labels(&blanked);
-        if self.drop_labels {
-            plan.drop_labels(&erased);
-        }
         plan.flagged.extend(erased);
         plan.rewrite_rows(move |row| {
             scrubber.repair(row).map(|repair| match repair {

@@ -72,28 +72,37 @@ pub(super) fn find(features: &Features, usual: &UsualValues, labelled: &Labels, 
     labelled.sorted().iter().for_each(|(node, class)| classes.entry(class).or_default().push(node));
 
     let mut stamps = Vec::new();
-    let mut explained = HashSet::new();
     for members in classes.values() {
         let of_class = Marks::new(members.iter().map(|&node| all.by_node[node].clone()).collect(), features.width());
-        for start in (0..members.len()).step_by(members.len().div_ceil(MOST_STARTS)) {
-            if explained.contains(&members[start]) {
-                continue;
-            }
-            let Some(columns) = likeliest_stamp(&of_class, &rarities, start, least) else { continue };
+        let starts = (0..members.len()).step_by(members.len().div_ceil(MOST_STARTS));
+        let mut candidates = Vec::from_iter(starts.filter_map(|start| grow(&of_class, &rarities, start, least)));
+        // A part of a stamp is a candidate too. The whole comes first, and leaves it no hosts.
+        candidates.sort_by(|one, other| other.surprise.total_cmp(&one.surprise));
+        let mut unexplained = HashSet::<usize>::from_iter(members.iter().copied());
+        for candidate in candidates {
+            let columns = of_class.shared_columns(&of_class.carriers(&candidate.columns));
             let carriers = all.carriers(&columns);
-            let hosts = carriers.iter().filter(|node| members.binary_search(node).is_ok()).count();
-            if hosts as f32 >= HOST_SHARE * carriers.len() as f32 {
-                stamps.push(Stamp { columns: all.shared_columns(&carriers) });
-                explained.extend(carriers);
+            let hosts = carriers.iter().filter(|node| unexplained.contains(node)).count();
+            let is_large = columns.len() >= least.columns && hosts >= least.hosts;
+            if is_large && hosts as f32 >= HOST_SHARE * carriers.len() as f32 {
+                carriers.iter().for_each(|node| _ = unexplained.remove(node));
+                stamps.push(Stamp { columns });
             }
         }
     }
     stamps
 }
 
+/// Columns that a group of nodes share.
+struct StampCandidate {
+    columns: Vec<usize>,
+    /// Minus the logarithm of the chance of that, if all columns were independent.
+    surprise: f32,
+}
+
 /// Grows a group from the node `start`, each time by the node that shares the rarest of the group's columns. It returns
-/// the columns of the stage that chance explains least.
-fn likeliest_stamp(marks: &Marks, rarities: &[f32], start: usize, least: ScrubConfig) -> Option<Vec<usize>> {
+/// the stage that chance explains least.
+fn grow(marks: &Marks, rarities: &[f32], start: usize, least: ScrubConfig) -> Option<StampCandidate> {
     let mut columns = marks.by_node[start].clone();
     let mut overlaps = vec![0.0; marks.by_node.len()];
     let count = |overlaps: &mut [f32], columns: &[usize], sign: f32| {
@@ -104,7 +113,7 @@ fn likeliest_stamp(marks: &Marks, rarities: &[f32], start: usize, least: ScrubCo
     count(&mut overlaps, &columns, 1.0);
     overlaps[start] = f32::NEG_INFINITY;
 
-    let (mut best, mut most_surprise) = (None, 0.0);
+    let mut best: Option<StampCandidate> = None;
     for size in 2..=overlaps.len() {
         let nearest = (0..overlaps.len()).max_by(|&one, &other| overlaps[one].total_cmp(&overlaps[other]))?;
         overlaps[nearest] = f32::NEG_INFINITY;
@@ -116,8 +125,8 @@ fn likeliest_stamp(marks: &Marks, rarities: &[f32], start: usize, least: ScrubCo
         }
         count(&mut overlaps, &lost, -1.0);
         let surprise = (size - 1) as f32 * columns.iter().map(|&column| rarities[column]).sum::<f32>();
-        if size >= least.hosts && surprise > most_surprise {
-            (best, most_surprise) = (Some(columns.clone()), surprise);
+        if size >= least.hosts && best.as_ref().is_none_or(|best| surprise > best.surprise) {
+            best = Some(StampCandidate { columns: columns.clone(), surprise });
         }
     }
     best

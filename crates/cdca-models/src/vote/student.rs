@@ -78,7 +78,9 @@ impl Student {
         let mlp = Mlp::new(&widths, &mut context.seed.rng(), device);
         let mut student = Self { mlp, features: widths[0], usual_norm: median_norm(features), device: device.clone() };
 
-        let pool = set.pool();
+        // Where the teacher has no edge to go by, or a defense has cut them all, it has nothing to teach.
+        let mut pool = set.pool();
+        pool.retain(|&node| set.graph.adjacency().degree(node) > 0);
         let nodes = [&set.labelled.nodes[..], &pool].concat();
         let rows = student.read(features, &nodes);
         let labelled_rows = Sparse::gather(nodes.len(), 0..set.labelled.nodes.len());
