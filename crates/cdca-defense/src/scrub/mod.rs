@@ -31,7 +31,7 @@ struct ScrubConfig {
 
 pub(crate) fn kind() -> DefenseKind {
     let about = "Erases the columns of a feature trigger, and blanks impossible rows";
-    DefenseKind::new("scrub", about, ScrubConfig { columns: 5, hosts: 5 }).sourced(Source::Extension)
+    DefenseKind::new("scrub", about, ScrubConfig { columns: 5, hosts: 8 }).sourced(Source::Extension)
 }
 
 impl Method for ScrubConfig {

@@ -2,8 +2,8 @@ use burn::tensor::{Device, Tensor};
 use cdca_graph::{Features, GraphError, Labels, Matrix, Row, TrainingSet};
 use serde::{Deserialize, Serialize};
 
-use crate::ops::{column, download, row_dots, scale_rows, sparse_product};
-use crate::{Adam, Context, FeatureRows, LabelLoss, Loss, Mlp, ModelError, Rows, SettingError, Sparse, Trainable};
+use crate::ops::{column, download, row_dots, scale_rows};
+use crate::{Adam, Context, FeatureRows, LabelLoss, Loss, Mlp, ModelError, Rows, SettingError};
 
 /// How far below a node's best score another may lie. The bound on rounding needs one.
 pub(super) const SCORE_RANGE: f32 = 40.0;
@@ -23,7 +23,7 @@ pub struct StudentConfig {
 
 impl Default for StudentConfig {
     fn default() -> Self {
-        Self { hidden: 64, epochs: 100, learning_rate: 0.02, weight_decay: 1e-3 }
+        Self { hidden: 64, epochs: 70, learning_rate: 0.03, weight_decay: 1e-3 }
     }
 }
 
@@ -81,23 +81,21 @@ impl Student {
         // Where the teacher has no edge to go by, or a defense has cut them all, it has nothing to teach.
         let mut pool = set.pool();
         pool.retain(|&node| set.graph.adjacency().degree(node) > 0);
-        let nodes = [&set.labelled.nodes[..], &pool].concat();
-        let rows = student.read(features, &nodes);
-        let labelled_rows = Sparse::gather(nodes.len(), 0..set.labelled.nodes.len());
-        let pool_rows = Sparse::gather(nodes.len(), set.labelled.nodes.len()..nodes.len());
-        let labelled_share = set.labelled.nodes.len() as f32 / nodes.len() as f32;
         let taught = Labels::from_iter(pool.iter().map(|&node| (node, predicted[node])));
-        let lesson = (!pool.is_empty()).then(|| LabelLoss::new(&taught, false, device));
+        let lesson =
+            (!pool.is_empty()).then(|| (student.read(features, &pool), LabelLoss::new(&taught, false, device)));
+        let labelled_rows = student.read(features, &set.labelled.nodes);
+        let pool_share = pool.len() as f32 / (pool.len() + set.labelled.nodes.len()) as f32;
 
         let mut adam = Adam::new("student", config.learning_rate, config.weight_decay);
         for _ in context.steps(config.epochs) {
-            let tracked = student.mlp.tracked();
-            let logits = tracked.forward(&rows);
-            let mut total = loss(sparse_product(&labelled_rows, logits.clone())) * labelled_share;
-            if let Some(lesson) = &lesson {
-                total = total + lesson.of(sparse_product(&pool_rows, logits)) * (1.0 - labelled_share);
-            }
-            adam.descend(&mut student.mlp, tracked, total)?;
+            adam.step(&mut student.mlp, |mlp| {
+                let mut total = loss(mlp.forward(&labelled_rows)) * (1.0 - pool_share);
+                if let Some((pool_rows, pool_loss)) = &lesson {
+                    total = total + pool_loss.of(mlp.forward(pool_rows)) * pool_share;
+                }
+                Ok(total)
+            })?;
         }
         adam.check()?;
         Ok(student)

@@ -1,5 +1,6 @@
 use burn::tensor::{Tensor, activation::softmax};
 use cdca_graph::Adjacency;
+use rayon::prelude::*;
 
 use super::sums::GroupedSums;
 use crate::Sparse;
@@ -43,19 +44,19 @@ impl Vote {
     /// The vote that gives the beliefs of `receivers`.
     pub fn new(adjacency: &Adjacency, receivers: &[usize]) -> Self {
         let nodes = adjacency.nodes();
-        let mut second_round = Vec::new();
+        let mut runs = Vec::new();
         let (mut first, mut messages) = (0, 0);
         for (at, &receiver) in receivers.iter().enumerate() {
             messages += adjacency.degree(receiver);
             if messages >= BATCH_MESSAGES || at + 1 == receivers.len() {
-                second_round.push(MessageBatch::new(adjacency, &receivers[first..=at]));
+                runs.push(&receivers[first..=at]);
                 (first, messages) = (at + 1, 0);
             }
         }
         Self {
             first_round: GroupedSums::new(nodes, (0..nodes).map(|node| adjacency.neighbours(node))),
             receivers: Sparse::gather(nodes, receivers.iter().copied()),
-            second_round,
+            second_round: runs.into_par_iter().map(|run| MessageBatch::new(adjacency, run)).collect(),
         }
     }
 
@@ -72,8 +73,13 @@ impl Vote {
         // Dividing by a first message's factor takes it out of a softmax again, without an exponential for each edge.
         let no_echo = Tensor::ones([1, informed.dims()[1]], &informed.device().without_autodiff());
         let echo_removers = Tensor::cat(vec![first_factors.recip(), no_echo], 0);
-        let heard = self.second_round.iter().map(|batch| batch.heard(&informed, &echo_removers, gain));
-        alone + Tensor::cat(heard.collect(), 0)
+        let heard = |batch: &MessageBatch| batch.heard(&informed, &echo_removers, gain);
+        // Gradients are added up in the order of the ops, which threads would make a matter of chance.
+        let batches = match informed.is_autodiff() {
+            true => self.second_round.iter().map(heard).collect(),
+            false => self.second_round.par_iter().map(heard).collect(),
+        };
+        alone + Tensor::cat(batches, 0)
     }
 }
 
