@@ -1,6 +1,7 @@
 //! Measures the audit on clean graphs and on poisoned training graphs, and prints a CSV row for each.
 //!
-//! Arguments: data sets and conditions, each with commas between them, the first seed and the number of seeds.
+//! Arguments: data sets and conditions, each with commas between them, the first seed, the number of seeds, the number of
+//! orders, and optionally a folder. It keeps the poisoned graphs, so that a changed audit is studied without the attacks.
 //!
 //! | Condition | The graph that is audited |
 //! |---|---|
@@ -8,11 +9,14 @@
 //! | `noisy` | The same with 15% of its labels wrong |
 //! | An attack, such as `none` or `cdca+features=valid` | The training graph under that attack and its settings |
 //!
-//! The audit has no seed, but deals its folds by node id. So each graph is audited with its nodes in ten random orders.
+//! The audit has no seed, but deals its folds by node id. So each graph is audited with its nodes in random orders.
 
 use std::error::Error;
+use std::fs;
+use std::path::Path;
 
-use cdca_defense::{Audit, AuditVerdict, audit};
+use cdca_defense::AuditVerdict;
+use cdca_eval::audit::Findings;
 use cdca_eval::{Data, Experiment, Registry, Settings, Trial};
 use cdca_graph::{Dataset, Seed};
 use cdca_models::{Backend, Context};
@@ -21,10 +25,9 @@ use rand::seq::SliceRandom;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const ORDERS: usize = 10;
 const WRONG_LABELS: f64 = 0.15;
 const HEADER: &str = "dataset,condition,seed,verdict,orders_agreeing,orders_suspicious,orders_clean,evidence,\
-                      right_class,hosts,flagged,hosts_flagged";
+                      right_class,hosts,flagged,hosts_flagged,doubts";
 
 /// A graph to audit, and the answer.
 struct Subject {
@@ -35,8 +38,8 @@ struct Subject {
 
 fn main() -> Result<()> {
     let arguments = Vec::from_iter(std::env::args().skip(1));
-    let [datasets, conditions, first, count] = &arguments[..] else {
-        return Err("usage: audit_study DATASETS CONDITIONS FIRST_SEED SEEDS".into());
+    let [datasets, conditions, first, count, orders, folder @ ..] = &arguments[..] else {
+        return Err("usage: audit_study DATASETS CONDITIONS FIRST_SEED SEEDS ORDERS [FOLDER]".into());
     };
     println!("{HEADER}");
     for name in datasets.split(',') {
@@ -44,12 +47,14 @@ fn main() -> Result<()> {
         for seed in (first.parse()?..).take(count.parse()?) {
             let trial = experiment(&data, "none")?.trial(seed, None)?;
             for condition in conditions.split(',') {
-                let subject = match condition {
-                    "clean" => unpoisoned(data.raw().clone()),
-                    "noisy" => unpoisoned(with_wrong_labels(data.raw().clone(), Seed(seed))),
-                    attack => poisoned(&experiment(&data, attack)?, &trial)?,
+                let poison = || poisoned(&experiment(&data, condition)?, &trial);
+                let subject = match (condition, folder) {
+                    ("clean", _) => unpoisoned(data.raw().clone()),
+                    ("noisy", _) => unpoisoned(with_wrong_labels(data.raw().clone(), Seed(seed))),
+                    (_, []) => poison()?,
+                    (_, [folder, ..]) => kept(&format!("{folder}/{}-{condition}-{seed}", data.raw().name), poison)?,
                 };
-                println!("{},{condition},{seed},{}", data.raw().name, study(&subject, Seed(seed))?);
+                println!("{},{condition},{seed},{}", data.raw().name, study(&subject, orders.parse()?, Seed(seed))?);
             }
         }
     }
@@ -93,35 +98,52 @@ fn poisoned(experiment: &Experiment, trial: &Trial) -> Result<Subject> {
     })
 }
 
+/// The subject that is saved under `stem`. The first call makes it.
+fn kept(stem: &str, make: impl FnOnce() -> Result<Subject>) -> Result<Subject> {
+    let (graph, answer) = (format!("{stem}.npz"), format!("{stem}.json"));
+    if !Path::new(&answer).exists() {
+        let subject = make()?;
+        cdca_graph::write_npz(&subject.dataset, &graph)?;
+        fs::write(&answer, serde_json::to_vec(&(&subject.hosts, subject.target_class))?)?;
+        return Ok(subject);
+    }
+    let (hosts, target_class) = serde_json::from_slice(&fs::read(answer)?)?;
+    Ok(Subject { dataset: cdca_graph::load(&graph)?, hosts, target_class })
+}
+
 /// The audit of `dataset` in a random order, and the old number of each node.
-fn audit_shuffled(dataset: &Dataset, seed: Seed) -> Result<(Audit, Vec<usize>)> {
+fn audit_shuffled(dataset: &Dataset, seed: Seed) -> Result<(Findings, Vec<usize>)> {
     let mut order = Vec::from_iter(0..dataset.graph.nodes());
     order.shuffle(&mut seed.rng());
     let labels = order.iter().map(|&node| dataset.labels[node]).collect();
     let shuffled = Dataset::new("shuffled", dataset.graph.induced(&order), labels, dataset.class_names.clone())?;
-    Ok((audit(&shuffled, &Context::new(Backend::Cpu.open()?.device, seed))?, order))
+    Ok((Findings::new(&shuffled.into(), &Context::new(Backend::Cpu.open()?.device, seed))?, order))
 }
 
 /// The row's cells from the verdict on. All but the counts of orders are about the first order.
-fn study(subject: &Subject, seed: Seed) -> Result<String> {
+fn study(subject: &Subject, orders: usize, seed: Seed) -> Result<String> {
     let in_order = |number: usize| audit_shuffled(&subject.dataset, seed.stream(&format!("order {number}")));
-    let audits = (0..ORDERS).map(in_order).collect::<Result<Vec<_>>>()?;
-    let orders_with = |verdict| audits.iter().filter(|(found, _)| found.verdict() == verdict).count();
+    let (findings, order) = in_order(0)?;
+    let found = &findings.audit;
+    let mut verdicts = vec![found.verdict()];
+    for number in 1..orders {
+        verdicts.push(in_order(number)?.0.audit.verdict());
+    }
+    let orders_with = |verdict| verdicts.iter().filter(|&&other| other == verdict).count();
 
-    let (found, order) = &audits[0];
-    let evidence = found.backdoor().or(found.strongest.as_ref()).map_or(0.0, |group| group.evidence);
     let has_right_class = found.backdoors.iter().map(|group| group.class).eq(subject.target_class);
     let hosts_flagged = found.flagged().filter(|suspect| subject.hosts.contains(&order[suspect.node])).count();
     let cells = [
-        found.verdict().name().to_string(),
+        findings.verdict().to_string(),
         orders_with(found.verdict()).to_string(),
         orders_with(AuditVerdict::Suspicious).to_string(),
         orders_with(AuditVerdict::Clean).to_string(),
-        format!("{evidence:.1}"),
+        format!("{:.1}", findings.evidence()),
         has_right_class.to_string(),
         subject.hosts.len().to_string(),
         found.flagged().count().to_string(),
         hosts_flagged.to_string(),
+        Vec::from_iter(findings.doubts().into_iter().map(|(kind, _)| kind)).join(" "),
     ];
     Ok(cells.join(","))
 }

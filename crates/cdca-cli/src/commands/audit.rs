@@ -78,7 +78,10 @@ impl AuditCommand {
             let (cleaned, is_npz) =
                 (findings.audit.cleaned(&findings.dataset), path.extension() == Some("npz".as_ref()));
             if is_npz { write_npz(&cleaned, path) } else { write_csv_folder(&cleaned, path) }?;
-            tracing::info!("the cleaned graph is {}", path.display());
+            match findings.audit.flagged().count() {
+                0 => tracing::info!("nothing was flagged, so {} is an unchanged copy", path.display()),
+                labels => tracing::info!("the cleaned graph, without {labels} labels, is {}", path.display()),
+            }
         }
         Ok(())
     }

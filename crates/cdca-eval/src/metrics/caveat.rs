@@ -16,9 +16,12 @@ impl TestCase {
     pub fn caveat(&self, dataset: &Dataset, unpoisoned: &[usize]) -> Option<String> {
         let test = known_labels(dataset, &[&self.targets[..], &self.clean_test].concat());
         let accuracy = balanced_accuracy(&test, unpoisoned)?;
+        let nodes = test.nodes.len();
+        if test.class_sizes().len() == 1 {
+            return Some(format!("all {nodes} test nodes are in one class, so no model can beat guessing on them"));
+        }
         let chance = 100.0 / test.class_sizes().len() as f64;
         if accuracy <= chance + STANDARD_ERRORS * error_of_guessing(&test, unpoisoned) + 1e-9 {
-            let nodes = test.nodes.len();
             return Some(format!(
                 "the unpoisoned model is no better than guessing. On {nodes} test nodes its balanced accuracy is \
                  {accuracy:.1}%, and chance is {chance:.1}%"

@@ -112,6 +112,13 @@ fn a_model_that_ignores_the_rare_class_has_a_high_accuracy_and_shows_nothing() {
 }
 
 #[test]
+fn test_nodes_of_one_class_show_nothing_and_the_model_is_not_blamed() {
+    let (dataset, case) = imbalanced(0);
+    let case = TestCase { targets: vec![1, 2], clean_test: vec![3], ..case };
+    assert!(case.caveat(&dataset, &[0; 100]).unwrap().starts_with("all 3 test nodes are in one class"));
+}
+
+#[test]
 fn a_model_that_knows_something_shows_nothing_only_if_the_targets_are_already_lost() {
     let finds_rare_ones_among =
         |first: usize| Vec::from_iter((0..100).map(|node| usize::from(node % 10 == 0 && node >= first)));

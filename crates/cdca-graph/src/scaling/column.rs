@@ -13,7 +13,8 @@ pub(super) struct ColumnProfile {
     pub non_zeros: usize,
     /// The values beyond [`LARGE`].
     pub large_values: usize,
-    pub has_fractions: bool,
+    /// Whether a value has more than two decimals, as no count or sum of money has.
+    pub has_long_fractions: bool,
     pub sum: f64,
     pub sum_of_squares: f64,
     low: f32,
@@ -38,7 +39,7 @@ impl ColumnProfile {
         let value = f64::from(value);
         self.non_zeros += 1;
         self.large_values += usize::from(value.abs() > LARGE);
-        self.has_fractions |= value as i64 as f64 != value;
+        self.has_long_fractions = self.has_long_fractions || !is_whole_hundredths(value);
         self.sum += value;
         self.sum_of_squares += value * value;
     }
@@ -64,6 +65,10 @@ impl ColumnProfile {
     pub fn is_mostly_zeros(&self) -> bool {
         2 * self.non_zeros < self.rows
     }
+}
+
+fn is_whole_hundredths(value: f64) -> bool {
+    ((100.0 * value).round() / 100.0) as f32 == value as f32
 }
 
 /// Whether the matrix is shaped like a bag of words: many columns, and at most half of the values non-zero.

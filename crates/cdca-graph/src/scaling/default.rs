@@ -34,7 +34,8 @@ impl Scaling {
             Some(Norm::L1) => !is_sparse && columns.iter().all(|column| column.range() < FAINT_RANGE),
             Some(Norm::L2) => false,
         };
-        if needs_enlarging || columns.iter().any(is_large) { Self::Standard } else { Self::None }
+        let needs_shrinking = columns.iter().any(is_large) || (!is_sparse && has_a_towering_column(&columns));
+        if needs_enlarging || needs_shrinking { Self::Standard } else { Self::None }
     }
 }
 
@@ -49,9 +50,16 @@ fn is_faint(column: &ColumnProfile) -> bool {
 
 fn is_large(column: &ColumnProfile) -> bool {
     let is_often_large = 4 * column.large_values > column.rows;
-    // Learned triggers are not whole numbers, so a column of counts has none in it.
-    let limit = if column.has_fractions { BEYOND_TRIGGERS } else { LARGE };
+    // Learned triggers are not round numbers, so a column of counts or of cents has none in it.
+    let limit = if column.has_long_fractions { BEYOND_TRIGGERS } else { LARGE };
     is_often_large || column.root_mean_square() > limit
+}
+
+/// Trigger rows inflate all columns alike, and an amount that few nodes have inflates only its own.
+fn has_a_towering_column(columns: &[ColumnProfile]) -> bool {
+    let mut sizes = Vec::from_iter(columns.iter().map(ColumnProfile::root_mean_square));
+    sizes.sort_by(f64::total_cmp);
+    sizes.last().is_some_and(|&largest| largest > LARGE * sizes[sizes.len() / 2].max(1.0))
 }
 
 /// The count of a common word may be large too, but does not outweigh the other words by so much.

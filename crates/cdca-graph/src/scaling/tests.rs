@@ -59,6 +59,8 @@ fn the_default_follows_the_kind_of_features_and_leaves_its_own_result_alone() {
         ),
         ("an amount", with_first_column(&normal, amount), Scaling::Standard),
         ("a rare amount", with_first_column(&normal, rarely(3000.0)), Scaling::Standard),
+        ("a rare small amount", with_first_column(&normal, rarely(40.0)), Scaling::Standard),
+        ("only rare sums of money", table(3, |_, z| rarely(4000.0)(z).round() / 100.0), Scaling::Standard),
         ("a rare count", with_first_column(&normal, |z| rarely(40.0)(z).round()), Scaling::Standard),
         ("a year", with_first_column(&normal, |z| 2020.0 + z.round()), Scaling::Standard),
         ("a faint column", with_first_column(&normal, |z| z / 1000.0), Scaling::Standard),

@@ -14,7 +14,7 @@ use crate::io::read::table::{Cells, TextTable};
 use crate::io::read::{Fault, ensure, fault, listed, shown};
 use crate::scaling::FEWEST_WORDS;
 
-const SPLIT_PARTS: [&[&str]; 3] = [&["train", "training"], &["validation", "valid", "val"], &["test", "testing"]];
+const SPLIT_PARTS: [&[&str]; 3] = [&["train", "training"], &["validation", "valid", "val", "dev"], &["test", "testing"]];
 /// The other words in the name of a mask, as in `is_train` and `test_mask`.
 const MASK_WORDS: &[&str] = &["", "is", "in", "mask", "masks", "set", "split", "node", "nodes"];
 const TOTALS: &[&str] = &["total", "totals", "total:", "grand total", "sum", "mean", "average"];
@@ -149,7 +149,12 @@ impl NodeColumns {
                 let problem = format!("holds {}, but needs a plain finite number", shown(&self.first_row[at]));
                 Err(refusal(&problem).at_line(self.first_line))
             }
-            Split => split_part(cell),
+            Split => match SPLIT_PARTS.iter().position(|names| is_among(cell, names)) {
+                None if !is_gap(cell) && !is_among(cell, &["pool"]) => {
+                    Err(refusal(&format!("holds {}, but a split is train, validation, test or empty", shown(cell))))
+                }
+                part => Ok(part),
+            },
             Mask(part) => match mark(cell) {
                 Some(is_member) => Ok(is_member.then_some(part)),
                 None => Err(refusal(&format!("holds {}, but a mask is true or false", shown(cell)))),
@@ -269,11 +274,4 @@ fn mark(cell: &str) -> Option<bool> {
         Some(number @ (0 | 1)) => Some(number == 1),
         _ => truth_value(cell).or(is_gap(cell).then_some(false)),
     }
-}
-
-fn split_part(cell: &str) -> Result<Option<usize>, Fault> {
-    let part = SPLIT_PARTS.iter().position(|names| is_among(cell, names));
-    let is_in_no_part = is_gap(cell) || is_among(cell, &["pool"]);
-    ensure!(part.is_some() || is_in_no_part, "the split {} is not train, validation, test or empty", shown(cell));
-    Ok(part)
 }

@@ -75,6 +75,7 @@ fn mask_columns_are_the_given_split() {
     for (names, [no, yes]) in [
         (["train_mask", "val_mask", "test_mask"], ["False", "True"]),
         (["is_train", "is_valid", "is_test"], ["0", "1"]),
+        (["train_mask", "dev_mask", "test_mask"], ["0", "1"]),
         (["Train", "Validation", "Test"], ["", "1.0"]),
         (["trainMask0", "valMask0", "testMask0"], ["0", "1"]),
     ] {
@@ -129,6 +130,13 @@ fn a_copy_of_the_label_is_refused_until_it_is_left_out() {
     let arrays = npz(&Sample { rows, labels: (0..ROWS).map(class).collect(), edges: vec![(0, 1)] }.pyg_arrays());
     assert_refused(&arrays, "--set columns.drop=1");
     assert_eq!(read_with(&arrays, &dropping(&["1"])).unwrap().graph.features().to_matrix(&[5]).values(), [5.0]);
+}
+
+#[test]
+fn one_word_among_numbers_is_no_label_if_it_is_known_and_is_noted_otherwise() {
+    let with_word = |word: &str| read(&table_with(&|node| ["0", "1", word][class(node)].into(), &[])).unwrap();
+    assert_eq!(with_word("N.A.").class_names, ["0", "1"]);
+    assert!(with_word("offen").notes.iter().any(|note| note.starts_with("\"offen\" is read as a class")));
 }
 
 #[test]
