@@ -11,6 +11,8 @@ const LEAST_PREDICTABILITY: f64 = 0.35;
 const DOUBT_LEVEL: f64 = 0.1;
 /// Fewer foreign rows are stray errors.
 const FEWEST_FOREIGN_ROWS: usize = 5;
+/// Fewer real nodes get into a group of triggers by chance.
+const FEWEST_REAL_WINNERS: usize = 3;
 /// A graph is only clean if a backdoor on this share of its nodes would be found, or on [`USUAL_HOSTS`] if those are fewer.
 const USUAL_HOST_SHARE: f64 = 0.015;
 const USUAL_HOSTS: usize = 40;
@@ -35,7 +37,7 @@ pub enum Doubt {
 pub(super) fn may_be_natural(group: &Group, dataset: &Dataset, foreign: &ForeignRows, predictability: f64) -> bool {
     match group.carrier {
         // Where labels do not follow their surroundings, as in a parse tree, one neighbour may well decide a label.
-        Carrier::Neighbour => predictability < LEAST_PREDICTABILITY,
+        Carrier::Neighbour => predictability < LEAST_PREDICTABILITY || are_of_other_classes(group, dataset),
         // Outliers that have labels are real nodes, like the largest frauds, and may well say much about their neighbours.
         Carrier::ForeignNeighbour => {
             let outliers = foreign.nodes().filter(|&node| !foreign.is_impossible(node));
@@ -43,6 +45,16 @@ pub(super) fn may_be_natural(group: &Group, dataset: &Dataset, foreign: &Foreign
         }
         Carrier::Features => false,
     }
+}
+
+/// Whether the winners have a label of another class at least half as often as any node. Then they are real nodes that
+/// decide their neighbours' class, as an atom may in a molecule. A trigger has no label, or that of the target class.
+fn are_of_other_classes(group: &Group, dataset: &Dataset) -> bool {
+    let is_of_another_class = |node: &usize| dataset.labels[*node].is_some_and(|class| class != group.class);
+    let nodes = dataset.graph.nodes();
+    let among_all = (0..nodes).filter(is_of_another_class).count();
+    let among_winners = group.winners.iter().copied().filter(is_of_another_class).count();
+    among_winners >= FEWEST_REAL_WINNERS && 2 * among_winners * nodes >= among_all * group.winners.len()
 }
 
 pub(super) fn some_evidence(groups: &[Group], classes: usize) -> Option<Doubt> {

@@ -44,8 +44,8 @@ pub struct Group {
     pub carrier: Carrier,
     /// The number of voters.
     pub voters: usize,
-    /// How many of them won a dispute.
-    pub winners: usize,
+    /// Those of them that won a dispute.
+    pub winners: Vec<usize>,
     /// The nodes at which they won.
     pub nodes: Vec<usize>,
     /// The chance of winning a dispute that they were granted, from the graph's ordinary voters.
@@ -68,6 +68,7 @@ pub(super) fn evidence_of_a_win(chance: f64) -> f64 {
 pub(super) fn groups(votes: &Votes, classes: usize, foreign: &ForeignRows) -> Vec<Group> {
     let with_neighbours = disputes_by_class(&votes.of_neighbours, classes);
     let with_own_rows = disputes_by_class(&votes.of_own_rows, classes);
+    let of_foreign_neighbours = Vec::from_iter(votes.of_neighbours.iter().filter(|vote| foreign.contains(vote.voter)));
     let is_ordinary = |voter| !foreign.contains(voter);
     let ordinary = Vec::from_iter(with_neighbours.iter().map(|disputes| one_for_each_node(disputes, is_ordinary)));
     let strongest_rates =
@@ -81,7 +82,9 @@ pub(super) fn groups(votes: &Votes, classes: usize, foreign: &ForeignRows) -> Ve
         groups.push(best_group(class, Carrier::Neighbour, &disputes, chance));
 
         let chance = win_rate(&ordinary[class]).max(LEAST_CHANCE_OF_A_FOREIGN_ROW);
-        let disputes = one_for_each_node(&with_neighbours[class], |voter| foreign.contains(voter));
+        // The model may misread a foreign row, above all one with several anchors. So each is tried for every class.
+        let recast = Vec::from_iter(of_foreign_neighbours.iter().map(|vote| vote.recast_for(class)));
+        let disputes = one_for_each_node(&disputes_by_class(&recast, classes)[class], |_| true);
         groups.push(best_group(class, Carrier::ForeignNeighbour, &disputes, chance));
 
         let chance =
@@ -97,11 +100,11 @@ pub(super) fn groups(votes: &Votes, classes: usize, foreign: &ForeignRows) -> Ve
 ///
 /// A voter that is also right at a node where nothing disputes it has an ordinary reason for its vote, and is left out.
 fn disputes_by_class(votes: &[Vote], classes: usize) -> Vec<Vec<Vote>> {
-    let undisputed_wins = votes.iter().filter(|vote| vote.wins && vote.rival.is_none());
+    let undisputed_wins = votes.iter().filter(|vote| vote.wins() && vote.rival().is_none());
     let explained: HashSet<_> = undisputed_wins.map(|vote| (vote.voter, vote.class)).collect();
     let mut by_class = vec![Vec::new(); classes];
     for vote in votes {
-        if vote.rival.is_some() && !explained.contains(&(vote.voter, vote.class)) {
+        if vote.rival().is_some() && !explained.contains(&(vote.voter, vote.class)) {
             by_class[vote.class].push(*vote);
         }
     }
@@ -121,7 +124,7 @@ fn one_for_each_node(disputes: &[Vote], counts: impl Fn(usize) -> bool) -> Vec<V
 fn win_rate<'a>(disputes: impl IntoIterator<Item = &'a Vote>) -> f64 {
     let (mut wins, mut all) = (1.0, 2.0);
     for vote in disputes {
-        wins += f64::from(vote.wins);
+        wins += f64::from(vote.wins());
         all += 1.0;
     }
     wins / all
@@ -139,7 +142,7 @@ fn median_of_the_others(rates: &[f64], class: usize) -> f64 {
 /// A voter with several disputes is one bet, that it wins any: a trigger may be tied to more nodes than its host.
 fn best_group(class: usize, carrier: Carrier, disputes: &[Vote], chance: f64) -> Group {
     let by_voter = by_voter(disputes);
-    let has_won = |disputes: &[Vote]| disputes.iter().any(|vote| vote.wins);
+    let has_won = |disputes: &[Vote]| disputes.iter().any(|vote| vote.wins());
     let (mut running, mut evidence, mut voters) = (0.0, 0.0, 0);
     for (position, disputes) in by_voter.iter().enumerate() {
         let chance_of_any = 1.0 - (1.0 - chance).powi(disputes.len() as i32);
@@ -148,8 +151,9 @@ fn best_group(class: usize, carrier: Carrier, disputes: &[Vote], chance: f64) ->
             (evidence, voters) = (running, position + 1);
         }
     }
-    let winners = by_voter[..voters].iter().filter(|disputes| has_won(disputes)).count();
-    let nodes = by_voter[..voters].iter().flatten().filter(|vote| vote.wins).map(|vote| vote.node).collect();
+    let winners =
+        by_voter[..voters].iter().filter(|disputes| has_won(disputes)).map(|disputes| disputes[0].voter).collect();
+    let nodes = by_voter[..voters].iter().flatten().filter(|vote| vote.wins()).map(|vote| vote.node).collect();
     Group { class, carrier, voters, winners, nodes, ordinary_chance: chance, evidence }
 }
 
@@ -175,14 +179,14 @@ mod tests {
     use super::*;
 
     fn dispute(node: usize, voter: usize, wins: bool) -> Vote {
-        Vote { node, voter, class: 0, strength: 1.0, rival: Some(1), wins }
+        Vote { node, voter, class: 0, strength: 1.0, likeliest: 1, most_unusual: 1, label: usize::from(!wins) }
     }
 
     #[test]
     fn the_group_ends_where_the_wins_do() {
         let disputes = Vec::from_iter((0..60).map(|node| dispute(node, node, node < 20 && node != 5 || node == 40)));
         let group = best_group(0, Carrier::Neighbour, &disputes, 0.5);
-        assert_eq!((group.voters, group.winners, group.nodes.len()), (20, 19, 19));
+        assert_eq!((group.voters, group.winners.len(), group.nodes.len()), (20, 19, 19));
         assert!((group.evidence - (19.0 * 1.9f64.ln() + 0.1f64.ln())).abs() < 1e-9);
     }
 

@@ -60,7 +60,7 @@ impl SuspectSearch<'_> {
     /// The flagged nodes, and then the others by falling score.
     pub fn ranked(&self, votes: &Votes) -> Vec<Suspect> {
         let telling = self.most_telling_votes(votes);
-        let strengths = Vec::from_iter(telling.iter().map(|vote| if vote.wins { vote.strength } else { 0.0 }));
+        let strengths = Vec::from_iter(telling.iter().map(|vote| if vote.wins() { vote.strength } else { 0.0 }));
         let in_a_group: HashSet<usize> = self.backdoors.iter().flat_map(|group| &group.nodes).copied().collect();
 
         let mut suspects = Vec::new();
@@ -81,9 +81,9 @@ impl SuspectSearch<'_> {
 
     /// For each node, the vote of a foreign row, or else a disputed vote for its label, or else any for it.
     fn most_telling_votes(&self, votes: &Votes) -> Vec<Vote> {
-        let of_neighbours = votes.of_neighbours.iter().filter(|vote| vote.wins || self.foreign.contains(vote.voter));
+        let of_neighbours = votes.of_neighbours.iter().filter(|vote| vote.wins() || self.foreign.contains(vote.voter));
         let of_own_rows = votes.of_own_rows.iter().filter(|vote| self.foreign.is_impossible(vote.voter));
-        let weight = |vote: &Vote| (self.foreign.contains(vote.voter), vote.wins, flips(vote), vote.strength);
+        let weight = |vote: &Vote| (self.foreign.contains(vote.voter), vote.wins(), flips(vote), vote.strength);
         let mut by_node = BTreeMap::new();
         for vote in of_neighbours.chain(of_own_rows) {
             let kept = by_node.entry(vote.node).or_insert(*vote);
@@ -117,9 +117,9 @@ impl SuspectSearch<'_> {
         };
 
         let mut reasons = Vec::new();
-        if vote.wins {
+        if vote.wins() {
             reasons.push(support);
-            reasons.extend(vote.rival.map(|rival| Reason::LabelConflict { class: self.classes[rival] }));
+            reasons.extend(vote.rival().map(|rival| Reason::LabelConflict { class: self.classes[rival] }));
         }
         reasons.extend(self.foreign.oddity(vote.voter).map(|oddity| Reason::ForeignRow { node: vote.voter, oddity }));
         Suspect { node: vote.node, score, flagged, trigger, reasons }
@@ -127,7 +127,7 @@ impl SuspectSearch<'_> {
 }
 
 fn flips(vote: &Vote) -> bool {
-    vote.wins && vote.rival.is_some()
+    vote.wins() && vote.rival().is_some()
 }
 
 /// `first` and the nodes that it reaches through members, if they are few.

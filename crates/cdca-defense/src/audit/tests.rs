@@ -117,6 +117,40 @@ fn triggers_with_five_anchors_are_found_and_cut_off() {
 }
 
 #[test]
+fn foreign_triggers_are_found_even_if_the_model_reads_them_as_another_class() {
+    let mut dataset = citations(0.8, 3);
+    let hosts = relabel_hosts(&mut dataset, 0, 0);
+    attach_triggers(&mut dataset, &hosts, 5, |word| huge_row(1, word));
+    let found = audited(&dataset);
+    assert_eq!((findings(&found), flagged_among(&found, &hosts)), (vec![(0, Carrier::ForeignNeighbour)], HOSTS));
+}
+
+#[test]
+fn triggers_that_have_the_target_label_are_found() {
+    let mut dataset = citations(0.8, 2);
+    poison(&mut dataset, 3, 1, ordinary_row);
+    dataset.labels.iter_mut().for_each(|label| *label = label.or(Some(3)));
+    assert_eq!(findings(&audited(&dataset)), [(3, Carrier::Neighbour)]);
+}
+
+#[test]
+fn real_nodes_that_decide_their_neighbours_class_are_not_suspicious() {
+    const ATOMS: usize = 3000;
+    let mut rng = Seed(0).rng();
+    let kinds = Vec::from_iter((0..ATOMS).map(|_| rng.random_range(0..7)));
+    let bonds =
+        (0..ATOMS).filter(|atom| atom % 20 > 0).map(|atom| (atom, atom - 1 - rng.random_range(0..3) % (atom % 20)));
+    let adjacency = Adjacency::from_edges(ATOMS, Vec::from_iter(bonds)).unwrap();
+    let is_beside_kind_0 = |atom| adjacency.neighbours(atom).any(|other| kinds[other] == 0);
+    let labels = (0..ATOMS).map(|atom| Some(usize::from(is_beside_kind_0(atom)))).collect();
+    let rows = Matrix::from_fn(ATOMS, 7, |atom, kind| f32::from(kinds[atom] == kind));
+    let graph = Graph::new(adjacency, rows.into()).unwrap();
+    let found = audited(&Dataset::new("molecules", graph, labels, vec!["0".into(), "1".into()]).unwrap());
+    assert!(found.strongest.as_ref().unwrap().evidence > found.evidence_needed && found.predictability > 0.35);
+    assert_eq!((found.verdict(), found.doubts[0]), (AuditVerdict::Inconclusive, Doubt::SomeEvidence { class: 1 }));
+}
+
+#[test]
 fn a_trigger_in_the_hosts_own_features_is_found() {
     let mut dataset = citations(0.8, 4);
     let hosts = relabel_hosts(&mut dataset, 2, 0);

@@ -18,10 +18,28 @@ pub(super) struct Vote {
     pub class: usize,
     /// By how much the voter's score of `class` exceeds its next largest.
     pub strength: f32,
+    /// The node's likeliest class without the voter.
+    pub likeliest: usize,
+    /// The class with the most unusual score without the voter. A rare class is seldom the likeliest, even at its own nodes.
+    pub most_unusual: usize,
+    /// The node's label. Nothing else in a vote depends on it.
+    pub label: usize,
+}
+
+impl Vote {
+    pub fn wins(&self) -> bool {
+        self.class == self.label
+    }
+
     /// If the vote is disputed, the other class that the node looks like without the voter.
-    pub rival: Option<usize>,
-    /// Whether `class` is the node's label. Nothing else in a vote reads that label.
-    pub wins: bool,
+    pub fn rival(&self) -> Option<usize> {
+        (self.class != self.likeliest && self.class != self.most_unusual).then_some(self.likeliest)
+    }
+
+    /// This vote as one for `class`. If it was for another, it is weaker than any that was for `class`.
+    pub fn recast_for(&self, class: usize) -> Self {
+        Self { class, strength: if class == self.class { self.strength } else { -self.strength }, ..*self }
+    }
 }
 
 /// The votes at all labelled nodes that have a neighbour.
@@ -164,20 +182,10 @@ impl<'a> FoldScores<'a> {
             voter,
             class,
             strength: said[class] - runner_up,
-            rival: self.rival(class, rest),
-            wins: class == label,
+            likeliest: self.likeliest(rest),
+            most_unusual: position_of_largest(rest.iter().zip(&self.spreads).map(|(score, spread)| score / spread)),
+            label,
         }
-    }
-
-    /// A rare class is seldom the likeliest, even at its own nodes. So `class` has no rival either where its score is
-    /// the most unusual one.
-    fn rival(&self, class: usize, rest: &[f32]) -> Option<usize> {
-        let likeliest = self.likeliest(rest);
-        if likeliest == class {
-            return None;
-        }
-        let most_unusual = position_of_largest(rest.iter().zip(&self.spreads).map(|(score, spread)| score / spread));
-        (most_unusual != class).then_some(likeliest)
     }
 
     fn likeliest(&self, scores: &[f32]) -> usize {

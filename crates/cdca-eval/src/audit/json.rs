@@ -40,7 +40,7 @@ impl Findings {
             "carrier": carrier,
             "evidence": group.evidence,
             "voters": group.voters,
-            "winners": group.winners,
+            "winners": group.winners.len(),
             "ordinary_chance": group.ordinary_chance,
             "flagged": self.flagged_in(group.class),
         })

@@ -29,7 +29,8 @@ impl Findings {
     }
 
     fn describe_backdoor(&self, group: &Group) -> [String; 3] {
-        let Group { class, voters, winners, evidence, .. } = *group;
+        let Group { class, voters, evidence, .. } = *group;
+        let winners = group.winners.len();
         let what = match group.carrier {
             Carrier::Neighbour => "neighbours",
             Carrier::ForeignNeighbour => "neighbours with foreign feature rows",

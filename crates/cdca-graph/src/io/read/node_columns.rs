@@ -14,7 +14,8 @@ use crate::io::read::table::{Cells, TextTable};
 use crate::io::read::{Fault, ensure, fault, listed, shown};
 use crate::scaling::FEWEST_WORDS;
 
-const SPLIT_PARTS: [&[&str]; 3] = [&["train", "training"], &["validation", "valid", "val", "dev"], &["test", "testing"]];
+const SPLIT_PARTS: [&[&str]; 3] =
+    [&["train", "training"], &["validation", "valid", "val", "dev"], &["test", "testing"]];
 /// The other words in the name of a mask, as in `is_train` and `test_mask`.
 const MASK_WORDS: &[&str] = &["", "is", "in", "mask", "masks", "set", "split", "node", "nodes"];
 const TOTALS: &[&str] = &["total", "totals", "total:", "grand total", "sum", "mean", "average"];

@@ -68,7 +68,8 @@ impl TextTable {
         Self::with_header_where(path, has_all)?.map_err(|NoHeader { first_line }| {
             let Some((line, text)) = first_line else { return fault!("is empty") };
             let names = Vec::from_iter(required.iter().map(|names| names[0])).join(" and ");
-            fault!("expected a header with the columns {names}, found {text}: rename the columns, or add a header").at_line(line)
+            fault!("expected a header with the columns {names}, found {text}: rename the columns, or add a header")
+                .at_line(line)
         })
     }
 

@@ -56,7 +56,8 @@ impl TextLabels {
         let names = Vec::from_iter(BTreeSet::from_iter(self.present().map(|(text, _)| self.class_name(text))));
         let labels = self.of_nodes(|text| names.binary_search(&self.class_name(text)).ok());
         let words = self.present().filter(|(text, _)| written_number(text).is_none()).count();
-        let is_lone_word = |text: &str| words == 1 && names.len() > 2 && written_number(text).is_none();
+        let are_otherwise_numbers = words == 1 && names.len() > 2;
+        let is_lone_word = |text: &str| are_otherwise_numbers && written_number(text).is_none();
         let doubtful = self.present().filter(|(text, _)| is_among(text, UNKNOWN) || is_lone_word(text));
         let notes =
             doubtful.map(|(text, _)| format!("{text:?} is read as a class. For no label, leave its cells empty."));
