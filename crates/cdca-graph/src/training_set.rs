@@ -2,6 +2,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::{FeatureDomain, Graph, mask};
 
+/// A class with fewer labels cannot be learned, whatever weight it gets.
+const FEWEST_TO_LEARN: usize = 5;
+
 /// Nodes with a class each.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Labels {
@@ -51,9 +54,14 @@ impl Labels {
 
     /// Whether a model could score well by ignoring a class: one class has three quarters of the nodes, or one has
     /// less than a quarter of an even share.
+    ///
+    /// The second does not count if a class has under five nodes. In such a tail, balancing lets single labels outweigh
+    /// whole classes, and the model loses far more than it gains.
     pub fn are_imbalanced(&self) -> bool {
         let (sizes, nodes) = (self.class_sizes(), self.nodes.len());
-        sizes.values().any(|&size| 4 * size >= 3 * nodes || 4 * size * sizes.len() < nodes)
+        let has_a_dominant_class = sizes.values().any(|&size| 4 * size >= 3 * nodes);
+        let smallest = sizes.values().copied().min().unwrap_or(0);
+        has_a_dominant_class || (smallest >= FEWEST_TO_LEARN && 4 * smallest * sizes.len() < nodes)
     }
 }
 
@@ -106,5 +114,11 @@ mod tests {
     fn labels_are_imbalanced_by_a_dominant_or_a_rare_class() {
         let cases: [&[usize]; 4] = [&[70, 30], &[75, 25], &[45, 45, 10], &[46, 46, 8]];
         assert_eq!(cases.map(|sizes| with_sizes(sizes).are_imbalanced()), [false, true, false, true]);
+    }
+
+    #[test]
+    fn a_tail_of_tiny_classes_is_not_balanced() {
+        assert!(!with_sizes(&[300, 120, 50, 9, 2, 1]).are_imbalanced());
+        assert!(with_sizes(&[77, 3]).are_imbalanced());
     }
 }

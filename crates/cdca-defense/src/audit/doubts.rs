@@ -11,6 +11,8 @@ const LEAST_PREDICTABILITY: f64 = 0.35;
 const DOUBT_LEVEL: f64 = 0.1;
 /// Fewer foreign rows are stray errors.
 const FEWEST_FOREIGN_ROWS: usize = 5;
+/// Learned triggers often have this many times the median norm, so a graph is only clean if such a row would stand out.
+const USUAL_TRIGGER_NORM: f32 = 10.0;
 /// Fewer real nodes get into a group of triggers by chance.
 const FEWEST_REAL_WINNERS: usize = 3;
 /// A graph is only clean if a backdoor on this share of its nodes would be found, or on [`USUAL_HOSTS`] if those are fewer.
@@ -25,6 +27,8 @@ pub enum Doubt {
     SomeEvidence { class: usize },
     /// This many [foreign rows](super::Oddity) lie within two hops of a label.
     ForeignRows { rows: usize },
+    /// Real rows differ so much in size that a trigger's would not stand out.
+    UnevenRows,
     /// A node's neighbours say too little about its label for a planted one to stand out.
     UnpredictableLabels,
     /// A backdoor would only be found from `needed` hosts, and the `usual` one in a graph of this size has fewer.
@@ -68,6 +72,10 @@ pub(super) fn foreign_rows(dataset: &Dataset, foreign: &ForeignRows) -> Option<D
     let within_two_hops = rings(dataset.graph.adjacency(), &labelled, 3).concat();
     let rows = within_two_hops.into_iter().filter(|&node| foreign.contains(node)).count();
     (rows >= FEWEST_FOREIGN_ROWS).then_some(Doubt::ForeignRows { rows })
+}
+
+pub(super) fn uneven_rows(foreign: &ForeignRows) -> Option<Doubt> {
+    (foreign.large_from > USUAL_TRIGGER_NORM).then_some(Doubt::UnevenRows)
 }
 
 pub(super) fn unpredictable_labels(predictability: f64) -> Option<Doubt> {

@@ -6,7 +6,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use cdca_graph::Adjacency;
+
 use super::foreign::ForeignRows;
+use super::piece::piece;
 use super::votes::{Vote, Votes};
 
 /// The most that the chance of calling a clean graph suspicious can be, if the calibration holds.
@@ -65,9 +68,9 @@ pub(super) fn evidence_of_a_win(chance: f64) -> f64 {
 }
 
 /// Runs every test. The group with the most evidence comes first.
-pub(super) fn groups(votes: &Votes, classes: usize, foreign: &ForeignRows) -> Vec<Group> {
-    let with_neighbours = disputes_by_class(&votes.of_neighbours, classes);
-    let with_own_rows = disputes_by_class(&votes.of_own_rows, classes);
+pub(super) fn groups(votes: &Votes, classes: usize, foreign: &ForeignRows, adjacency: &Adjacency) -> Vec<Group> {
+    let with_neighbours = disputes_by_class(&votes.of_neighbours, classes, adjacency);
+    let with_own_rows = disputes_by_class(&votes.of_own_rows, classes, adjacency);
     let of_foreign_neighbours = Vec::from_iter(votes.of_neighbours.iter().filter(|vote| foreign.contains(vote.voter)));
     let is_ordinary = |voter| !foreign.contains(voter);
     let ordinary = Vec::from_iter(with_neighbours.iter().map(|disputes| one_for_each_node(disputes, is_ordinary)));
@@ -84,7 +87,7 @@ pub(super) fn groups(votes: &Votes, classes: usize, foreign: &ForeignRows) -> Ve
         let chance = win_rate(&ordinary[class]).max(LEAST_CHANCE_OF_A_FOREIGN_ROW);
         // The model may misread a foreign row, above all one with several anchors. So each is tried for every class.
         let recast = Vec::from_iter(of_foreign_neighbours.iter().map(|vote| vote.recast_for(class)));
-        let disputes = one_for_each_node(&disputes_by_class(&recast, classes)[class], |_| true);
+        let disputes = one_for_each_node(&disputes_by_class(&recast, classes, adjacency)[class], |_| true);
         groups.push(best_group(class, Carrier::ForeignNeighbour, &disputes, chance));
 
         let chance =
@@ -99,9 +102,11 @@ pub(super) fn groups(votes: &Votes, classes: usize, foreign: &ForeignRows) -> Ve
 /// For each class, the disputed votes for it, the strongest first.
 ///
 /// A voter that is also right at a node where nothing disputes it has an ordinary reason for its vote, and is left out.
-fn disputes_by_class(votes: &[Vote], classes: usize) -> Vec<Vec<Vote>> {
+/// That node must not hang off the voter, since a trigger's own nodes may have the target's label too.
+fn disputes_by_class(votes: &[Vote], classes: usize, adjacency: &Adjacency) -> Vec<Vec<Vote>> {
     let undisputed_wins = votes.iter().filter(|vote| vote.wins() && vote.rival().is_none());
-    let explained: HashSet<_> = undisputed_wins.map(|vote| (vote.voter, vote.class)).collect();
+    let is_independent = |vote: &&Vote| piece(adjacency, vote.node, |node| node != vote.voter).is_none();
+    let explained: HashSet<_> = undisputed_wins.filter(is_independent).map(|vote| (vote.voter, vote.class)).collect();
     let mut by_class = vec![Vec::new(); classes];
     for vote in votes {
         if vote.rival().is_some() && !explained.contains(&(vote.voter, vote.class)) {

@@ -44,8 +44,13 @@ impl Oddity {
     }
 }
 
-/// For each node, what is odd about its row, if anything.
-pub(super) struct ForeignRows(Vec<Option<Oddity>>);
+/// The foreign rows of a graph.
+pub(super) struct ForeignRows {
+    /// For each node, what is odd about its row, if anything.
+    oddities: Vec<Option<Oddity>>,
+    /// A row is [`Oddity::Large`] from about this many times the median norm.
+    pub large_from: f32,
+}
 
 impl ForeignRows {
     /// Rules are read off the `raw` features. Sizes are compared on the `scaled` ones, where no column drowns the rest.
@@ -72,7 +77,8 @@ impl ForeignRows {
         let norms = Vec::from_iter(nodes.iter().map(|&node| Norm::L2.of(scaled.row(node))));
         // Texts differ in length without bound, so in a bag of words only a gap shows anything.
         let is_bag_of_words = is_wide && is_sparse(raw);
-        found.push((Oddity::Large, if is_bag_of_words { beyond_a_gap(&norms) } else { beyond_the_tail(&norms) }));
+        let (large, large_from) = if is_bag_of_words { (beyond_a_gap(&norms), GAP) } else { beyond_the_tail(&norms) };
+        found.push((Oddity::Large, large));
         found.push((Oddity::Dense, beyond_a_gap(&measure(&|row| count(row, |value| value != 0.0)))));
 
         let mut oddities = vec![None; raw.nodes()];
@@ -81,23 +87,23 @@ impl ForeignRows {
                 oddities[nodes[position]].get_or_insert(oddity);
             }
         }
-        Self(oddities)
+        Self { oddities, large_from }
     }
 
     pub fn oddity(&self, node: usize) -> Option<Oddity> {
-        self.0[node]
+        self.oddities[node]
     }
 
     pub fn contains(&self, node: usize) -> bool {
-        self.0[node].is_some()
+        self.oddities[node].is_some()
     }
 
     pub fn is_impossible(&self, node: usize) -> bool {
-        self.0[node].is_some_and(Oddity::is_impossible)
+        self.oddities[node].is_some_and(Oddity::is_impossible)
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = usize> + '_ {
-        (0..self.0.len()).filter(|&node| self.contains(node))
+        (0..self.oddities.len()).filter(|&node| self.contains(node))
     }
 }
 
@@ -121,13 +127,15 @@ fn beyond_a_gap(values: &[f32]) -> Vec<usize> {
     gap.map_or(Vec::new(), |pair| positions_from(values, pair[1]))
 }
 
-/// The positions of the `values` that lie far above what the ordinary ones, taken as log-normal, could reach.
-fn beyond_the_tail(values: &[f32]) -> Vec<usize> {
+/// The positions of the `values` that lie far above what the ordinary ones, taken as log-normal, could reach, and
+/// from how many times the median that is so.
+fn beyond_the_tail(values: &[f32]) -> (Vec<usize>, f32) {
     let mut reordered = values.to_vec();
     let median = quantile(&mut reordered, 0.5);
     let largest_ordinary = quantile(&mut reordered, ORDINARY_SHARE as f32);
     let factor = (largest_ordinary / median).powi(TAIL_STEPS).max(LEAST_TAIL_FACTOR);
-    if median > 0.0 { positions_from(values, factor * largest_ordinary) } else { Vec::new() }
+    let least = factor * largest_ordinary;
+    if median > 0.0 { (positions_from(values, least), least / median) } else { (Vec::new(), f32::INFINITY) }
 }
 
 fn positions_from(values: &[f32], least: f32) -> Vec<usize> {

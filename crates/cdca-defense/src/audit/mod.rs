@@ -10,6 +10,7 @@ mod doubts;
 mod evidence;
 mod foreign;
 mod model;
+mod piece;
 mod suspects;
 #[cfg(test)]
 mod tests;
@@ -87,7 +88,7 @@ pub fn audit(dataset: &Dataset, context: &Context) -> Result<Audit, ModelError> 
         0 => Votes::default(),
         _ => Votes::collect(&scaled, &tested.labels, classes, &foreign, context)?,
     };
-    let mut groups = evidence::groups(&votes, classes, &foreign);
+    let mut groups = evidence::groups(&votes, classes, &foreign, scaled.adjacency());
     for group in &mut groups {
         group.class = tested.originals[group.class];
     }
@@ -107,6 +108,7 @@ pub fn audit(dataset: &Dataset, context: &Context) -> Result<Audit, ModelError> 
         tested.doubt,
         doubts::unpredictable_labels(predictability).filter(|_| classes > 0),
         doubts::low_power(&groups, evidence_needed, dataset),
+        doubts::uneven_rows(&foreign),
     ];
     let doubts = if backdoors.is_empty() { doubts.into_iter().flatten().collect() } else { Vec::new() };
 

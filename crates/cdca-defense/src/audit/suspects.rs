@@ -2,17 +2,16 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use cdca_graph::{Adjacency, Dataset};
+use cdca_graph::Dataset;
 
 use super::evidence::{Carrier, Group};
 use super::foreign::{ForeignRows, Oddity};
+use super::piece::piece;
 use super::votes::{Vote, Votes};
 use crate::statistics::robust_z;
 
 /// The list of suspects is this long, or twice as long as that of the flagged nodes.
 const SUSPECTS: usize = 100;
-/// The most nodes that are taken for one trigger.
-const LARGEST_TRIGGER: usize = 16;
 /// Differences in strength below this say nothing.
 const LEAST_SPREAD: f32 = 0.01;
 
@@ -128,22 +127,4 @@ impl SuspectSearch<'_> {
 
 fn flips(vote: &Vote) -> bool {
     vote.wins() && vote.rival().is_some()
-}
-
-/// `first` and the nodes that it reaches through members, if they are few.
-fn piece(adjacency: &Adjacency, first: usize, is_member: impl Fn(usize) -> bool) -> Option<Vec<usize>> {
-    let mut piece = vec![first];
-    let mut done = 0;
-    while let Some(&node) = piece.get(done) {
-        for next in adjacency.neighbours(node) {
-            if is_member(next) && !piece.contains(&next) {
-                piece.push(next);
-            }
-            if piece.len() > LARGEST_TRIGGER {
-                return None;
-            }
-        }
-        done += 1;
-    }
-    Some(piece)
 }

@@ -118,7 +118,7 @@ fn triggers_with_five_anchors_are_found_and_cut_off() {
 
 #[test]
 fn foreign_triggers_are_found_even_if_the_model_reads_them_as_another_class() {
-    let mut dataset = citations(0.8, 3);
+    let mut dataset = partly_labelled(citations(0.8, 3));
     let hosts = relabel_hosts(&mut dataset, 0, 0);
     attach_triggers(&mut dataset, &hosts, 5, |word| huge_row(1, word));
     let found = audited(&dataset);
@@ -256,6 +256,21 @@ fn a_class_with_huge_rows_of_its_own_is_not_suspicious() {
     let found = audited(&partly_labelled(dataset));
     assert!(found.strongest.as_ref().unwrap().evidence > found.evidence_needed);
     assert_eq!((found.verdict(), found.doubts[0]), (AuditVerdict::Inconclusive, Doubt::SomeEvidence { class: 1 }));
+}
+
+#[test]
+fn a_graph_whose_rows_have_all_sizes_is_inconclusive() {
+    let dataset = citations(0.8, 1);
+    let doubts_with = |growth: f32| {
+        let cell = |node: usize, class| if dataset.labels[node] == Some(class) { 0.1 } else { -0.05 };
+        let size = |node: usize| growth.powi(node as i32 % 11);
+        let rows = Matrix::from_fn(dataset.graph.nodes(), CLASSES, |node, class| {
+            size(node) * cell(node, class) + 0.3 * cell(node / 2, class)
+        });
+        let graph = Graph::new(dataset.graph.adjacency().clone(), rows.into()).unwrap();
+        audited(&Dataset { graph, ..dataset.clone() }).doubts
+    };
+    assert_eq!([doubts_with(1.0), doubts_with(1.4)], [vec![], vec![Doubt::UnevenRows]]);
 }
 
 #[test]

@@ -69,6 +69,9 @@ impl Findings {
                 "foreign_rows",
                 format!("{rows} feature rows near labelled nodes are unlike the graph's own, as a trigger's would be."),
             ),
+            Doubt::UnevenRows => {
+                ("uneven_rows", "Feature rows differ so much in size that a trigger's would not stand out.".into())
+            }
             Doubt::UnpredictableLabels => (
                 "unpredictable_labels",
                 format!(
