@@ -17,13 +17,13 @@ pub struct StudentConfig {
     pub epochs: usize,
     /// Adam's learning rate.
     pub learning_rate: f64,
-    /// The L2 penalty.
-    pub weight_decay: f64,
+    /// The weight decay times the number of nodes that it learns from. The more there are, the less it overfits.
+    pub penalty: f64,
 }
 
 impl Default for StudentConfig {
     fn default() -> Self {
-        Self { hidden: 64, epochs: 70, learning_rate: 0.03, weight_decay: 1e-3 }
+        Self { hidden: 64, epochs: 80, learning_rate: 0.02, penalty: 2.0 }
     }
 }
 
@@ -32,7 +32,7 @@ impl StudentConfig {
         SettingError::within("hidden", self.hidden, 1..=65_536)?;
         SettingError::within("epochs", self.epochs, 1..=1_000_000)?;
         SettingError::positive("learning_rate", self.learning_rate)?;
-        SettingError::non_negative("weight_decay", self.weight_decay)
+        SettingError::non_negative("penalty", self.penalty)
     }
 }
 
@@ -85,9 +85,10 @@ impl Student {
         let lesson =
             (!pool.is_empty()).then(|| (student.read(features, &pool), LabelLoss::new(&taught, false, device)));
         let labelled_rows = student.read(features, &set.labelled.nodes);
-        let pool_share = pool.len() as f32 / (pool.len() + set.labelled.nodes.len()) as f32;
+        let examples = (pool.len() + set.labelled.nodes.len()) as f64;
+        let pool_share = pool.len() as f64 / examples;
 
-        let mut adam = Adam::new("student", config.learning_rate, config.weight_decay);
+        let mut adam = Adam::new("student", config.learning_rate, config.penalty / examples);
         for _ in context.steps(config.epochs) {
             adam.step(&mut student.mlp, |mlp| {
                 let mut total = loss(mlp.forward(&labelled_rows)) * (1.0 - pool_share);
