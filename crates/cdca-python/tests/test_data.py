@@ -1,5 +1,7 @@
 """Graphs on their way to Rust and back."""
 
+import pickle
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -91,6 +93,11 @@ def test_a_sweep_tells_graphs_in_memory_apart(data):
     result = cdca.sweep({"attack": "none", **BRIEF, "grid": grid})
     sizes = [(run["data"]["name"], run["data"]["nodes"]) for run in result.runs]
     assert sizes == [("data", 1500), ("part", 1000), ("again", 1500)]
+
+
+def test_a_data_set_can_go_to_another_process():
+    copied = pickle.loads(pickle.dumps(cdca.load("demo")))
+    assert (copied.name, fingerprint(copied)) == ("demo", fingerprint("demo"))
 
 
 def test_a_data_set_cannot_be_changed_in_vain():

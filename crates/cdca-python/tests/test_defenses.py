@@ -56,7 +56,7 @@ def test_flagged_nodes_give_precision_and_recall():
 
 def own_gcn(graph):
     model = GCN(graph.num_features, 16, 2, graph.num_classes)
-    return cdca.Plan(model=cdca.train(model, graph, epochs=50))
+    return cdca.Plan(model=cdca.train(model, graph, epochs=150))
 
 
 def test_a_defense_may_train_its_own_model():

@@ -1,10 +1,11 @@
 """torch models as victims."""
 
 import functools
+import itertools
 
 import pytest
 import torch
-from torch_geometric.nn import GCN, GCNConv, SAGEConv
+from torch_geometric.nn import GCN, GCNConv, SAGEConv, Sequential
 
 import cdca
 from support import brief_run, leaf_attack, metrics
@@ -47,6 +48,16 @@ def everything_labelled():
     return dict.fromkeys(("train_mask", "val_mask"), torch.ones(1500, dtype=torch.bool))
 
 
+def test_two_sequential_models_of_one_seed_keep_their_own_layers():
+    def stack(in_channels, out_channels, num_layers=1):
+        widths = [in_channels, *[8] * (num_layers - 1), out_channels]
+        return Sequential("x, edges", [(GCNConv(*pair), "x, edges -> x") for pair in itertools.pairwise(widths)])
+
+    assert (
+        cdca.sweep({"attack": "none", "victim": stack, "victim.epochs": 2, "grid": {"victim.layers": [1, 2]}}).ran == 2
+    )
+
+
 def test_the_depth_is_a_setting_or_is_counted():
     deep = brief_run(victim=cdca.Victim(GCN, name="deep", hidden_channels=8, num_layers=3))
     assert "3-layer deep" in deep.title and "pac_4" in deep.summary
@@ -57,7 +68,7 @@ def test_the_depth_is_a_setting_or_is_counted():
 
 @pytest.mark.parametrize("defense", ["rigbd", "guard"])
 def test_a_built_in_defense_adds_its_loss_to_a_python_victim(defense):
-    options = {"attack": leaf_attack, "victim": Net, "settings": {"victim.epochs": 60}}
+    options = {"attack": "gta", "victim": cdca.Victim(Net, width=32), "settings": {"victim.epochs": 100}}
     defended = metrics(defense=defense, **options)
     assert defended["flip_rate"] < 30 and defended["ca"] > 65
 

@@ -43,6 +43,18 @@ fn describe(settings: &Settings, like: &str) -> Description {
 }
 
 #[test]
+fn a_method_that_takes_no_presets_keeps_its_own_defaults() {
+    let margin = |takes_presets: bool| {
+        let mut registry = Registry::default();
+        registry.attacks.iter_mut().for_each(|kind| kind.takes_presets = takes_presets);
+        Config::resolve(&registry, &Settings::default(), &dataset("ogbn-arxiv")).unwrap().attack.settings["margin"]
+            .clone()
+    };
+    assert_eq!(margin(false), resolve("", &dataset("other")).unwrap().attack.settings["margin"]);
+    assert_ne!(margin(false), margin(true));
+}
+
+#[test]
 fn a_users_setting_beats_the_data_sets_which_beats_the_attacks() {
     let extra_hosts = |assignments, like| integer("attack.extra_hosts", assignments, like);
     assert_eq!(extra_hosts("attack=cdca-d", "mine"), 0);

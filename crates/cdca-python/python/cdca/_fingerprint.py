@@ -23,8 +23,8 @@ from ._arrays import as_numpy, is_module, is_tensor
 from ._graph import Graph
 
 ATOMS = (type(None), bool, int, float, complex, str, bytes)
-# PyG compiles these into a layer's class when the first such layer is made.
-PYG_GENERATED = {"propagate", "collect", "edge_updater", "edge_collect", "_orig_propagate", "_orig_edge_updater"}
+# PyG compiles methods whose names end so into a layer's class, when the first such layer is made.
+PYG_GENERATED = ("propagate", "collect", "edge_updater")
 NEVER_FOLLOWED = {"cdca", "torch", "torch_geometric"}
 
 
@@ -107,7 +107,7 @@ class _Hasher:
         yield cls.__bases__
         for key, member in sorted(vars(cls).items()):
             is_bookkeeping = key.startswith("__") and not isinstance(member, FunctionType | staticmethod | classmethod)
-            is_generated = key in PYG_GENERATED and getattr(member, "__module__", None) != cls.__module__
+            is_generated = key.endswith(PYG_GENERATED) and getattr(member, "__module__", None) != cls.__module__
             if not is_bookkeeping and not is_generated:
                 yield key, member
 

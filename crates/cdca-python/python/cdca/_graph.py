@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -86,6 +86,9 @@ class Graph:
         sizes = ("num_nodes", "num_edges", "num_features", "num_classes")
         return f"{type(self).__name__}({', '.join(f'{size}={getattr(self, size)}' for size in sizes)})"
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Graph:
+        return type(self)(self._handle)
+
     def _mask(self, key: str) -> NDArray[np.bool_]:
         masks = self._handle.masks()
         if key not in masks:
@@ -124,6 +127,13 @@ class Dataset(Graph):
     def test_mask(self) -> NDArray[np.bool_]:
         """The test nodes of its own split."""
         return self._mask("test_mask")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from ._calls import load
+
+        arrays = dict(zip(("attr_data", "attr_indices", "attr_indptr"), self.csr(), strict=True))
+        rest = {"attr_shape": (self.num_nodes, self.num_features), "edge_index": self.edge_index, "y": self.y}
+        return partial(load, name=self.name), (arrays | rest | self._handle.masks() | self._extras(),)
 
     def _kept(self, array: _Array) -> _Array:
         # A change would not reach the runs that this data set is given to.

@@ -78,7 +78,7 @@ class _ClassOrFunction(Registered):
         elif callable(method) and not isinstance(method, Method):
             blueprint = Blueprint(method)
         else:
-            raise self._refusal(f"a {type(method).__name__}")
+            raise self._refusal(f"of the type {type(method).__name__}")
         self.is_class = isinstance(blueprint.function, type)
         if isinstance(blueprint.function, type) and not issubclass(blueprint.function, self.base):
             raise self._refusal(f"the class {blueprint.name}")
