@@ -16,6 +16,7 @@ mod nothing_lost;
 mod own_graph;
 mod own_model;
 mod own_paper;
+mod published_methods;
 mod real_data;
 mod recipes;
 mod report;

@@ -66,7 +66,9 @@ fn a_run_of_the_released_configs_keeps_its_section_and_verdicts() {
     assert!(text.contains("## Which claims hold") && text.contains("## Table 2") && text.contains("Quick runs"));
     let attacks = sandbox.table("results/report/tables/table2.csv").into_iter().map(|row| row["attack"].clone());
     let departing = Vec::from_iter(attacks.filter(|name| name.contains(" = ")));
-    assert_eq!(departing, ["cdca, valid features (features = valid)", "cdca, β = γ = 0 (beta = 0, gamma = 0)"]);
+    let dpgba =
+        "dpgba (detector.weight = 0.1, enhancement = 1, generator.anchor_scale = 0.4, generator.norm_quantile = 0)";
+    assert_eq!(departing, [dpgba, "cdca, valid features (features = valid)", "cdca, β = γ = 0 (beta = 0, gamma = 0)"]);
 }
 
 #[test]

@@ -1,4 +1,5 @@
 use burn::tensor::{Device, Tensor};
+use cdca_graph::scores::quantile;
 use cdca_graph::{FeatureDomain, Row};
 use cdca_models::ops::{column, inverse_norms, row_dots, scale_rows};
 
@@ -29,6 +30,18 @@ impl Constraint {
                 Self::Cap(task.rules.norm_cap as f32 * Row::mean_norm(set.graph.features().rows()))
             }
             (FeatureMode::Free, _) => Self::Free,
+        }
+    }
+
+    /// This constraint, with free rows also held to the norm that `share` of the real rows stay within.
+    /// A share of 0 changes nothing.
+    pub fn within_quantile(self, share: f64, task: &Task) -> Self {
+        let norms = task.set().graph.features().rows().map(Row::norm);
+        let own_cap = || quantile(&mut Vec::from_iter(norms), share as f32);
+        match self {
+            Self::Free if share > 0.0 => Self::Cap(own_cap()),
+            Self::Cap(cap) if share > 0.0 => Self::Cap(cap.min(own_cap())),
+            unchanged => unchanged,
         }
     }
 

@@ -28,6 +28,8 @@ pub struct GeneratorConfig {
     pub network: GeneratorNetwork,
     /// What the row of the trigger node next to the host is multiplied by.
     pub anchor_scale: f64,
+    /// A bound that the attack sets itself: no row is longer than this quantile of the real rows' norms. 0 is none.
+    pub norm_quantile: f64,
     /// Whether a trigger starts as a chain as long as the surrogate is deep, with all rows but the far end's scaled.
     pub chain: bool,
     /// How an edge's score is cut.
@@ -51,6 +53,7 @@ impl Default for GeneratorConfig {
         Self {
             network: GeneratorNetwork::default(),
             anchor_scale: 0.4,
+            norm_quantile: 0.0,
             chain: false,
             edges: EdgeScore::Sigmoid,
             edge_bias: 1.0,
@@ -62,6 +65,7 @@ impl Method for SubgraphRecipe {
     fn check(&self) -> Result<(), SettingError> {
         self.generator.network.check()?;
         SettingError::positive("generator.anchor_scale", self.generator.anchor_scale)?;
+        SettingError::within("generator.norm_quantile", self.generator.norm_quantile, 0.0..=1.0)?;
         SettingError::within("generator.edge_bias", self.generator.edge_bias, -1e3..=1e3)
     }
 }
@@ -74,7 +78,7 @@ impl GeneratorRecipe for SubgraphRecipe {
         let config = self.generator;
         let size = setup.task.rules.size;
         let weights = initial_weights(setup.task.set().graph.features().width(), config.network.hidden, size, context);
-        let constraint = Constraint::new(setup.task, &context.device);
+        let constraint = Constraint::new(setup.task, &context.device).within_quantile(config.norm_quantile, setup.task);
         let needs_dense_rows = setup.reads.dense_rows || !matches!(constraint, Constraint::Free);
 
         // Trigger nodes start on levels by their distance from the host, with edges within and between next levels.

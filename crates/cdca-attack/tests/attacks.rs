@@ -104,6 +104,14 @@ fn valid_features_and_the_norm_cap_hold_for_every_attack() {
 }
 
 #[test]
+fn dpgba_writes_no_row_longer_than_most_real_ones() {
+    let set = small_set();
+    let longest = train("dpgba", &set, rules()).unwrap().overlay.written_rows().map(Row::norm).fold(0.0, f32::max);
+    let longer = set.graph.features().rows().filter(|row| row.norm() >= 0.999 * longest).count();
+    assert!(20 * longer >= set.graph.nodes(), "{longer}");
+}
+
+#[test]
 fn size_and_anchors_shape_the_trigger() {
     let set = small_set();
     for (size, anchors) in [(1, 1), (2, 1), (6, 2)] {

@@ -2,6 +2,7 @@
 //!
 //! `s_vu` is the cosine of the layer's inputs at v and u, or 0 if that is not above a threshold. With `n_v` neighbours
 //! left, a layer writes `(h_v + n_v Σ_u s_vu h_u / Σ_u s_vu) W / (n_v + 1)`. No gradient flows through `s`.
+//! An edge that the first layer drops stays dropped.
 //!
 //! The defense trains this network in the victim's place, with the victim's depth, width and recipe. As in the authors'
 //! code, there is no memory between layers and no learned pruning. That code also exponentiates the weights and
@@ -15,6 +16,7 @@ use cdca_models::ops::{scale_rows, weighted_product};
 use cdca_models::{Context, Hop, Input, Method, ModelError, Needs, SettingError, Source, Trainer, Workload};
 use serde::{Deserialize, Serialize};
 
+use crate::prune::pruned;
 use crate::{Defense, DefenseKind, Plan};
 
 /// The `[defense.gnnguard]` table.
@@ -43,6 +45,8 @@ impl Method for GnnGuardConfig {
 
 impl Defense for GnnGuardConfig {
     fn apply(&self, plan: &mut Plan, trainer: &Trainer, _: &Context) -> Result<(), ModelError> {
+        let threshold = self.threshold as f32;
+        plan.filter_always(move |graph| pruned(graph, threshold));
         plan.victim = Arc::new(Trainer::new(Arc::new(*self), trainer.config().clone())?);
         Ok(())
     }

@@ -51,6 +51,7 @@ pub(crate) fn kind() -> DefenseKind {
     DefenseKind::new("losplit", about, LoSplitConfig::default())
         .sourced(Source::paper("LoSplit, NeurIPS 2025"))
         .versioned("2")
+        .formerly("gamma", 0.05)
 }
 
 impl Method for LoSplitConfig {

@@ -81,6 +81,11 @@ impl PruneConfig {
     }
 }
 
+/// `graph` without the edges whose ends have a cosine of at most `threshold`.
+pub(crate) fn pruned(graph: &Graph, threshold: f32) -> Graph {
+    graph.retain(|to, from| cosine(graph, to, from) > threshold)
+}
+
 /// The same number for both directions of an edge, to the last bit.
 fn cosine(graph: &Graph, a: usize, b: usize) -> f32 {
     graph.features().row(a.min(b)).cosine(graph.features().row(a.max(b)))
@@ -90,7 +95,7 @@ impl Defense for Prune {
     fn apply(&self, plan: &mut Plan, _: &Trainer, _: &Context) -> Result<(), ModelError> {
         let before = plan.set.graph.clone();
         let threshold = self.config.threshold_for(&before);
-        plan.filter_always(move |graph| graph.retain(|to, from| cosine(graph, to, from) > threshold));
+        plan.filter_always(move |graph| pruned(graph, threshold));
         if self.drops_labels {
             let lost_an_edge =
                 |&node: &usize| plan.set.graph.adjacency().degree(node) < before.adjacency().degree(node);

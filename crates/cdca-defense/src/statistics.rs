@@ -1,6 +1,7 @@
 //! The small pieces of statistics that several defenses share.
 
 use cdca_graph::Matrix;
+pub(crate) use cdca_graph::scores::quantile;
 use cdca_graph::scores::softmax;
 
 /// The softmax of each row.
@@ -14,12 +15,6 @@ pub(crate) fn moments(weighted: impl Iterator<Item = (f32, f32)> + Clone) -> (f3
     let total = weighted.clone().map(|(_, weight)| weight).sum::<f32>().max(f32::MIN_POSITIVE);
     let mean = weighted.clone().map(|(value, weight)| value * weight).sum::<f32>() / total;
     (mean, weighted.map(|(value, weight)| (value - mean).powi(2) * weight).sum::<f32>() / total)
-}
-
-/// The value below which `share` of `values` lie, or 0 if there are none. It reorders them.
-pub(crate) fn quantile(values: &mut [f32], share: f32) -> f32 {
-    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
-    *values.select_nth_unstable_by((last as f32 * share) as usize, f32::total_cmp).1
 }
 
 /// How far each value lies above the median, in units of the distance from the median to the upper quartile, scaled

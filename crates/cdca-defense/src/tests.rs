@@ -12,7 +12,7 @@ use cdca_models::toml::Table;
 use cdca_models::{Classifier, VictimConfig};
 use rand::RngExt;
 
-use crate::testing::context;
+use crate::testing::{context, random_graph};
 use crate::*;
 
 const HOSTS: usize = 25;
@@ -116,8 +116,8 @@ fn isolate_drops_the_labels_at_the_deleted_edges() {
 
 #[test]
 fn a_defense_that_leaves_no_label_is_an_error() {
-    for name in ["isolate", "isolate,rigbd", "isolate,losplit", "isolate,guard", "isolate,bounded", "isolate,agnncert"]
-    {
+    for next in ["none", "rigbd", "losplit", "abl", "cogbd", "gnnguard", "guard", "bounded", "agnncert"] {
+        let name = &format!("isolate,{next}");
         let error = run_with(name, "share = 1", &path()).err().unwrap();
         assert!(error.to_string().contains("labelled nodes"), "{name}: {error}");
     }
@@ -198,6 +198,25 @@ fn outlier_defenses_isolate_the_loudest_rows() {
             "{name}"
         );
     }
+}
+
+#[test]
+fn od_mlp_cuts_loud_rows_at_inference_only_if_asked_to() {
+    let set = TrainingSet { graph: random_graph(6, 0, 0), ..path() };
+    let loud = Overlay::subgraph(Matrix::from_fn(1, 8, |_, _| 9.0), vec![(0, 6)]);
+    let triggered = set.graph.with(&loud).unwrap();
+    let kept = |settings| edges(&run_with("od-mlp", settings, &set).unwrap().filtered(&triggered).unwrap()).len();
+    assert_eq!([kept("share = 0.2"), kept("share = 0.2\nat_inference = true")], [1, 0]);
+}
+
+#[test]
+fn a_defense_can_have_the_victim_keep_its_last_epoch() {
+    // The validation node contradicts its only neighbour, so an early epoch is the best.
+    let set = TrainingSet { validation: Labels::from_iter([(5, 0)]), ..path() };
+    let scores = |trainer: Trainer| trainer.fit(&set, &context()).unwrap().scores(&set.graph).unwrap();
+    let defended = defend(&[Arc::new(Amending(Plan::keep_last_epoch))], &set, Arc::new(trainer()), &context());
+    assert_eq!(defended.unwrap().scores(&set.graph).unwrap(), scores(trainer().keeping_last_epoch()));
+    assert_ne!(scores(trainer()), scores(trainer().keeping_last_epoch()));
 }
 
 #[test]

@@ -15,3 +15,9 @@ pub fn softmax(logits: &mut [f32]) -> f32 {
     logits.iter_mut().for_each(|value| *value /= sum);
     largest + sum.ln()
 }
+
+/// The value below which `share` of `values` lie, or 0 if there are none. It reorders them.
+pub fn quantile(values: &mut [f32], share: f32) -> f32 {
+    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
+    *values.select_nth_unstable_by((last as f32 * share) as usize, f32::total_cmp).1
+}

@@ -1,5 +1,5 @@
-use burn::tensor::activation::sigmoid;
-use cdca_graph::Features;
+use burn::tensor::{Device, Tensor, activation::sigmoid};
+use cdca_graph::{Features, GraphError};
 use rand::seq::index::sample;
 
 use crate::ops::{download, row_dots, upload};
@@ -39,26 +39,49 @@ impl Autoencoder {
 
     /// Fits an autoencoder to `features`, and returns its mean squared error on each row.
     pub fn errors(self, features: &Features, context: &Context) -> Result<Vec<f32>, ModelError> {
-        let (width, wide) = (features.width(), (2 * features.width() / 3).min(self.hidden));
+        self.fit(features, context)?.errors(features)
+    }
+
+    /// Fits an autoencoder to `features`.
+    pub fn fit(self, features: &Features, context: &Context) -> Result<FittedAutoencoder, ModelError> {
+        let width = features.width();
+        let wide = (2 * width / 3).min(self.hidden);
         let widths = [width, wide, wide / 2, wide, width].map(|width| width.max(1));
         let mut mlp = Mlp::new(&widths, &mut context.seed.stream("weights").rng(), &context.device);
-        let errors = |mlp: &Mlp, nodes: &[usize]| {
-            let decoded = sigmoid(mlp.forward(&FeatureRows::new(features, nodes, &context.device)));
-            let error = decoded - upload(features.to_matrix(nodes), &context.device);
-            row_dots(error.clone(), error) / width as f32
-        };
-
         let mut adam = Adam::new("feature autoencoder", self.learning_rate, 0.0);
         let mut rng = context.seed.stream("batches").rng();
         for _ in context.steps(self.epochs) {
             let batch = sample(&mut rng, features.nodes(), self.batch.min(features.nodes())).into_vec();
-            adam.step(&mut mlp, |mlp| Ok(errors(mlp, &batch).mean()))?;
+            adam.step(&mut mlp, |mlp| Ok(errors(mlp, features, &batch, &context.device).mean()))?;
         }
         adam.check()?;
+        Ok(FittedAutoencoder { mlp, width, batch: self.batch, device: context.device.clone() })
+    }
+}
+
+/// An [`Autoencoder`] after training.
+#[derive(Debug, Clone)]
+pub struct FittedAutoencoder {
+    mlp: Mlp,
+    width: usize,
+    batch: usize,
+    device: Device,
+}
+
+impl FittedAutoencoder {
+    /// Its mean squared error on each row.
+    pub fn errors(&self, features: &Features) -> Result<Vec<f32>, ModelError> {
+        GraphError::expect_count("features for this autoencoder", self.width, features.width())?;
         let mut all = Vec::with_capacity(features.nodes());
         for batch in Vec::from_iter(0..features.nodes()).chunks(self.batch) {
-            all.extend(download(errors(&mlp, batch))?.values());
+            all.extend(download(errors(&self.mlp, features, batch, &self.device))?.values());
         }
         Ok(all)
     }
+}
+
+fn errors(mlp: &Mlp, features: &Features, nodes: &[usize], device: &Device) -> Tensor<2> {
+    let decoded = sigmoid(mlp.forward(&FeatureRows::new(features, nodes, device)));
+    let error = decoded - upload(features.to_matrix(nodes), device);
+    row_dots(error.clone(), error) / features.width() as f32
 }

@@ -41,7 +41,7 @@ pub mod vote;
 mod weights;
 
 pub use adam::Adam;
-pub use autoencoder::Autoencoder;
+pub use autoencoder::{Autoencoder, FittedAutoencoder};
 pub use backend::{Backend, Opened};
 pub use classifier::Classifier;
 pub use context::{Context, Progress};

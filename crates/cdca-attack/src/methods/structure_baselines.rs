@@ -12,7 +12,12 @@ pub(super) fn kinds() -> Vec<AttackKind> {
         ugba().into_kind("ugba", "Learned triggers that resemble their host").sourced(Source::paper("Dai et al. 2023")),
         dpgba()
             .into_kind("dpgba", "Learned triggers that resemble real rows")
-            .sourced(Source::paper("Zhang et al. 2024")),
+            .sourced(Source::paper("Zhang et al. 2024"))
+            .versioned("2")
+            .formerly("generator.norm_quantile", 0.0)
+            .formerly("generator.anchor_scale", 0.4)
+            .formerly("enhancement", 1.0)
+            .formerly("detector.weight", 0.1),
     ]
 }
 
@@ -32,11 +37,16 @@ pub fn ugba() -> LearnedAttack {
 }
 
 /// Zhang et al. 2024: random hosts, extra hosts, a detector to fool, and a loss that sharpens the hosts' embeddings.
+///
+/// The bound on the rows' norm is this project's. The detector judges a row's direction, and lets through rows that
+/// are several times as long as a real one, which any outlier detector finds.
 pub fn dpgba() -> LearnedAttack {
     let mut attack = gta();
     attack.bilevel.extra_hosts = 128;
     attack.losses.attack.target_loss = TargetLoss::Weighted;
-    attack.losses.enhancement.weight = 1.0;
-    attack.losses.detector.weight = 0.1;
+    attack.losses.enhancement.weight = 0.1;
+    attack.losses.detector.weight = 0.01;
+    attack.recipe.generator.norm_quantile = 0.95;
+    attack.recipe.generator.anchor_scale = 1.0;
     attack
 }

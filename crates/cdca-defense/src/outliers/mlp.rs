@@ -5,6 +5,7 @@ use cdca_models::{Autoencoder, Context, Method, ModelError, Needs, SettingError,
 use serde::{Deserialize, Serialize};
 
 use super::{check, highest};
+use crate::plan::isolated;
 use crate::{Defense, DefenseKind, Plan};
 
 /// The `[defense.od-mlp]` table.
@@ -20,12 +21,14 @@ pub struct OdMlpConfig {
     pub epochs: usize,
     /// Adam's learning rate.
     pub learning_rate: f64,
+    /// Whether nodes that score as high as those also lose their edges at inference. They do not in the authors' code.
+    pub at_inference: bool,
 }
 
 impl Default for OdMlpConfig {
     fn default() -> Self {
         let Autoencoder { hidden, batch, epochs, learning_rate } = Autoencoder::default();
-        Self { share: 0.03, hidden, batch, epochs, learning_rate }
+        Self { share: 0.03, hidden, batch, epochs, learning_rate, at_inference: false }
     }
 }
 
@@ -55,8 +58,17 @@ impl OdMlpConfig {
 
 impl Defense for OdMlpConfig {
     fn apply(&self, plan: &mut Plan, _: &Trainer, context: &Context) -> Result<(), ModelError> {
-        let scores = self.scores(plan.set.graph.features(), &context.stage("od-mlp"))?;
-        plan.isolate(&highest(&scores, self.share));
+        let features = plan.set.graph.features();
+        let autoencoder = self.autoencoder().fit(features, &context.stage("od-mlp"))?;
+        let scores = autoencoder.errors(features)?;
+        let oddest = highest(&scores, self.share);
+        plan.isolate(&oddest);
+        if let Some(cut) = oddest.last().map(|&node| scores[node]).filter(|_| self.at_inference) {
+            plan.try_filter_at_inference(move |graph| {
+                let scores = autoencoder.errors(graph.features())?;
+                Ok(isolated(graph, &Vec::from_iter((0..graph.nodes()).filter(|&node| scores[node] >= cut))))
+            });
+        }
         Ok(())
     }
 

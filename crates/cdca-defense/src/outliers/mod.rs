@@ -1,5 +1,6 @@
 //! Outlier detection: an autoencoder is fitted to the training graph, and the nodes that it reconstructs worst lose
-//! their edges. Under the two forms of OD their features and labels stay, and nothing happens at inference.
+//! their edges. Under the two forms of OD their features and labels stay, and by default nothing
+//! happens at inference.
 
 pub(crate) mod cogbd;
 pub(crate) mod dominant;

@@ -63,14 +63,29 @@ impl Description {
         config.defense_names().for_each(|name| stand_in(&mut registry.defenses, name));
 
         let traits = data.map(|data| DataTraits::of_stored(data, config));
-        let resolved = Settings::of(config).and_then(|settings| Resolved::new(&registry, &settings, traits.as_ref()));
-        resolved.map_or_else(|_| Self::of_names(config), |resolved| resolved.description)
+        let described =
+            Settings::of(config).and_then(|settings| Self::in_version_1(&registry, &settings, traits.as_ref()));
+        described.unwrap_or_else(|_| Self::of_names(config))
     }
 
-    /// The description that `settings` get from the built-in methods, on the data of `record`.
+    /// The description that `settings` get from the built-in methods in their versions of `record`, on its data.
     pub fn expected(settings: &Settings, record: &Record) -> Result<Self, EvalError> {
+        let registry = Registry::default();
         let traits = DataTraits::of_stored(&record.data, &record.config);
-        Ok(Resolved::new(&Registry::default(), settings, Some(&traits))?.description)
+        let present = Resolved::new(&registry, settings, Some(&traits))?.description;
+        let was_revised = |then: &MethodInfo| {
+            then.version == "1" && present.methods.iter().any(|now| now.name == then.name && now.version != "1")
+        };
+        let is_older = record.description.methods.iter().any(was_revised);
+        if is_older { Self::in_version_1(&registry, settings, Some(&traits)) } else { Ok(present) }
+    }
+
+    /// What `settings` meant when every method had version 1, as departures from the present defaults.
+    fn in_version_1(registry: &Registry, settings: &Settings, data: Option<&DataTraits>) -> Result<Self, EvalError> {
+        let first_defaults = Resolved::new(registry, settings, data)?.first_defaults;
+        let mut description = Resolved::new(registry, &first_defaults.and(settings), data)?.description;
+        description.methods.iter_mut().for_each(|method| method.version = "1".into());
+        Ok(description)
     }
 
     /// For a config with a value that this release refuses.

@@ -38,6 +38,8 @@ pub(crate) struct Resolved {
     pub unread: Vec<Unread>,
     /// The keys of `config` that nothing reads.
     pub idle_keys: Vec<String>,
+    /// The [former defaults](Kind::first_defaults) of its methods.
+    pub first_defaults: Settings,
 }
 
 impl Resolved {
@@ -78,6 +80,7 @@ impl Resolved {
             unread: resolver.unread(),
             description: Description::new(resolver.methods, &resolver.defaults, &resolver.values),
             workload: resolver.workload,
+            first_defaults: resolver.first_defaults,
             idle_keys: resolver.idle.into_keys().collect(),
         })
     }
@@ -94,6 +97,7 @@ struct Resolver<'a> {
     /// Those among them that nothing reads, each with its owner.
     idle: BTreeMap<String, String>,
     methods: Vec<MethodInfo>,
+    first_defaults: Settings,
 }
 
 impl<'a> Resolver<'a> {
@@ -106,6 +110,7 @@ impl<'a> Resolver<'a> {
             values: Settings::default(),
             idle: BTreeMap::new(),
             methods: Vec::new(),
+            first_defaults: Settings::default(),
         }
     }
 
@@ -123,6 +128,7 @@ impl<'a> Resolver<'a> {
         let method = self.read(&prefix, defaults, kind.takes_presets, |settings| kind.build(settings))?;
         self.set_aside(&prefix, method.idle_settings());
         self.methods.push(MethodInfo::of(role, kind));
+        self.first_defaults = self.first_defaults.and(&Settings::under(&prefix, kind.first_defaults.clone()));
         Ok(method)
     }
 

@@ -24,6 +24,7 @@ pub struct Experiment {
     config: Config,
     description: Description,
     idle_keys: Vec<String>,
+    first_defaults: Settings,
     data: Data,
     methods: Methods,
     backend: Opened,
@@ -40,7 +41,7 @@ impl Experiment {
 
     pub(crate) fn from_resolved(resolved: Resolved, data: Data) -> Result<Self, EvalError> {
         let needs = needs(&resolved, data.raw());
-        let Resolved { config, methods, description, idle_keys, .. } = resolved;
+        let Resolved { config, methods, description, idle_keys, first_defaults, .. } = resolved;
         let target = target_index(&config.attack.target_class, data.raw())?;
         let backend = config.backend.open()?;
         if needs.largest_tensor > backend.buffer_limit {
@@ -49,7 +50,7 @@ impl Experiment {
         if config.backend != Backend::Wgpu {
             memory::ensure_fits(needs.memory, "this run")?;
         }
-        Ok(Self { config, description, idle_keys, data, methods, backend, target, needs })
+        Ok(Self { config, description, idle_keys, first_defaults, data, methods, backend, target, needs })
     }
 
     /// The resolved config.

@@ -75,7 +75,11 @@ impl Experiment {
         matters: fn(&str) -> bool,
     ) -> Result<(Vec<u8>, Metadata), EvalError> {
         let file = std::fs::read(path).map_err(|cause| LoadError::Unreadable { path: path.into(), cause })?;
-        let saved = Weights::metadata(&file).map_err(|error: ModelError| EvalError::invalid(path, error))?;
+        let mut saved = Weights::metadata(&file).map_err(|error: ModelError| EvalError::invalid(path, error))?;
+        // A file that lacks a setting is older than that setting.
+        for (key, value) in self.first_defaults.iter() {
+            saved.entry(key.into()).or_insert_with(|| value.to_string());
+        }
         let own = self.metadata(seed)?;
         let checked = saved.iter().filter(|(key, _)| SPLIT_KEYS.contains(&key.as_str()) || matters(key));
         let differing = checked.filter_map(|(key, was)| Some((key, was, own.get(key).filter(|now| *now != was)?)));

@@ -50,6 +50,8 @@ pub struct Kind<R: ?Sized> {
     pub version: String,
     /// Whether a data set's preset may change its defaults. One whose keys only look like the built-in ones says no.
     pub takes_presets: bool,
+    /// The settings whose default has changed since version 1, with the value that they had or amounted to there.
+    pub first_defaults: Table,
     defaults: Arc<Defaults>,
     builder: Arc<Builder<R>>,
 }
@@ -78,6 +80,7 @@ impl<R: ?Sized + Method> Kind<R> {
             about: about.into(),
             source: Source::User,
             version: "1".into(),
+            first_defaults: Table::new(),
             takes_presets: true,
             defaults: Arc::new(move |workload| to_table(defaults(workload))),
             builder: Arc::new(move |settings| build(from_table(settings)?)),
@@ -92,6 +95,12 @@ impl<R: ?Sized + Method> Kind<R> {
     /// This kind with another version than 1.
     pub fn versioned(self, version: &str) -> Self {
         Self { version: version.into(), ..self }
+    }
+
+    /// This kind, noting that the default of `key` was `value` in version 1. Results of that version are shown so.
+    pub fn formerly(mut self, key: &str, value: impl Into<toml::Value>) -> Self {
+        self.first_defaults.insert(key.into(), value.into());
+        self
     }
 
     /// Every setting with its default for `workload`.
@@ -132,6 +141,7 @@ impl<R: ?Sized> Clone for Kind<R> {
             about: self.about.clone(),
             source: self.source.clone(),
             version: self.version.clone(),
+            first_defaults: self.first_defaults.clone(),
             takes_presets: self.takes_presets,
             defaults: self.defaults.clone(),
             builder: self.builder.clone(),

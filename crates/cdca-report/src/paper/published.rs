@@ -8,7 +8,7 @@ use crate::ReportError;
 use crate::document::{Block, Cell, Heading};
 use crate::naming::Style;
 use crate::results::Results;
-use crate::series::{ATTACK, DATASET, METHOD};
+use crate::series::{ATTACK, DATASET, DEFENSE, METHOD};
 use crate::table::TableLayout;
 
 const METRICS: [&str; 5] = ["asr", "ca", "clean_model_flip_rate", "target_accuracy", "neighbour_damage"];
@@ -34,6 +34,7 @@ struct Published {
 struct PublishedRun {
     attack: String,
     dataset: String,
+    defense: String,
     asr: f64,
     ca: f64,
     source: String,
@@ -44,7 +45,7 @@ pub fn blocks(id: &str, title: &str, results: &Results, style: &Style) -> Result
     let layout = TableLayout {
         id: id.into(),
         caption: "Measured and published figures".into(),
-        rows: [DATASET, ATTACK, "attack.budget"].map(String::from).into(),
+        rows: [DATASET, ATTACK, "attack.budget", DEFENSE].map(String::from).into(),
         metrics: METRICS.map(String::from).into(),
         ..TableLayout::default()
     };
@@ -52,8 +53,8 @@ pub fn blocks(id: &str, title: &str, results: &Results, style: &Style) -> Result
     table.header.extend(ADDED.map(|(key, words)| Heading { key: key.into(), words: words.into() }));
     for (cells, row) in table.rows.iter_mut().zip(rows) {
         let series = row.0[0];
-        let theirs =
-            figures.iter().find(|run| run.attack == series.fact(METHOD) && run.dataset == series.fact(DATASET));
+        let names = [METHOD, DATASET, DEFENSE].map(|key| series.fact(key));
+        let theirs = figures.iter().find(|run| [&run.attack, &run.dataset, &run.defense] == names);
         for (metric, published) in [("asr", theirs.map(|run| run.asr)), ("ca", theirs.map(|run| run.ca))] {
             let gap = series.estimate(metric).mean.zip(published).map(|(measured, published)| measured - published);
             cells.extend([Cell::number(published), Cell::number(gap)]);
