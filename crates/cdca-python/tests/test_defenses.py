@@ -60,7 +60,7 @@ def own_gcn(graph):
 
 
 def test_a_defense_may_train_its_own_model():
-    assert metrics(defense=["prune", own_gcn])["ca"] > 70
+    assert metrics(defense=["none", own_gcn])["ca"] > 70
 
     def always_first(graph):
         return cdca.Plan(model=lambda graph: np.eye(graph.num_classes)[np.zeros(graph.num_nodes, int)])

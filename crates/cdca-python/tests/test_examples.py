@@ -23,7 +23,7 @@ def test_a_short_script_gives_a_table_that_latex_compiles():
     assert finished.returncode == 0, finished.stderr
 
     preamble = r"\documentclass{article}\usepackage{booktabs,longtable,graphicx}"
-    Path("paper.tex").write_text(preamble + r"\begin{document}\input{results/report/tables/defenses}\end{document}")
+    Path("paper.tex").write_text(preamble + r"\begin{document}\input{results/report/tables/ours}\end{document}")
     subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], check=True, capture_output=True)
     text = subprocess.check_output(["pdftotext", "paper.pdf", "-"], text=True)
     assert text.count("Ours") == text.count("RIGBD") == 3 and "precision" in text and "recall" in text
