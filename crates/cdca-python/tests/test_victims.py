@@ -78,6 +78,7 @@ def test_a_built_in_defense_adds_its_loss_to_a_python_victim(defense):
     [
         (GCN, "GCN needs a value for hidden_channels"),
         (lambda: Net(300, 3), r"shape \[\d+, 5\], but it returns one of shape \[\d+, 3\]"),
+        (functools.cache(lambda: Net(300, 5)), "must make a new model each time"),
         (lambda: "gcn", "must make a torch.nn.Module"),
     ],
 )

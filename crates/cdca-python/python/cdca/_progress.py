@@ -1,9 +1,10 @@
-"""One line of progress on stderr, in a terminal or a notebook."""
+"""One line of progress on stderr, in a terminal or a notebook.
+
+`shutil` and `logging` are imported when they are needed, as every start of the package would pay for them.
+"""
 
 from __future__ import annotations
 
-import logging
-import shutil
 import sys
 import time
 
@@ -29,6 +30,8 @@ class Watcher:
     def show(self, task: str, done: int, total: int) -> None:
         if not self._shown:
             return
+        import shutil
+
         filled = BAR_WIDTH * done // total
         bar = f"[{'#' * filled}{'-' * (BAR_WIDTH - filled)}] {done}/{total}{self._time_left(task, done, total)}"
         line = f"{task} {bar}"[: shutil.get_terminal_size().columns - 1]
@@ -37,6 +40,8 @@ class Watcher:
             self._line = line
 
     def log(self, level: str, message: str) -> None:
+        import logging
+
         self._clear()
         logging.getLogger("cdca").log(getattr(logging, level), message)
 

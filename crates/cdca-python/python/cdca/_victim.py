@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import logging
+import weakref
 from contextlib import suppress
 from typing import Any
 
@@ -40,6 +41,7 @@ class RegisteredVictim(Registered):
         self.sizes = _size_parameters(blueprint)
         super().__init__(blueprint, victim, list(self.sizes))
         self.given |= training
+        self.made: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
         # Its own word for its depth is the setting `layers`. A model without one has a depth that is fixed.
         is_depth = (
@@ -85,6 +87,11 @@ class RegisteredVictim(Registered):
         model = self._build(settings, {parameter: sizes[size] for parameter, size in self.sizes.items()})
         if not is_module(model):
             raise MethodError(f"{self.name} must make a torch.nn.Module, but it made a {type(model).__name__}")
+        if id(model) in self.made:
+            raise MethodError(
+                f"{self.name} must make a new model each time, or the victim and the control would be one"
+            )
+        self.made[id(model)] = model
         return model
 
     def _counted_depth(self) -> int:
