@@ -215,10 +215,10 @@ mod tests {
 
     #[test]
     fn the_cut_lies_between_the_clusters_and_not_between_their_means() {
-        // The wide low cluster reaches past 12.5, the midpoint of the two means.
-        let losses = [0.0, 2.0, 4.0, 1.0, 3.0, 6.0, 8.0, 14.0, 20.0, 20.1, 20.2, 19.9, 19.8, 20.0, 20.1, 19.9];
+        // The wide low cluster reaches past 14, the midpoint of the two means.
+        let losses = [0.0, 2.0, 4.0, 6.0, 8.0, 10.0, 12.0, 14.0, 16.0, 20.0, 20.1, 20.2, 19.9, 19.8, 20.0, 20.1, 19.9];
         let labelled = Labels::default().extended(&Vec::from_iter(0..losses.len()), 0);
-        assert_eq!(low_cluster(&labelled, &losses, 1).unwrap().nodes, Vec::from_iter(0..8));
+        assert_eq!(low_cluster(&labelled, &losses, 1).unwrap().nodes, Vec::from_iter(0..9));
     }
 
     #[test]

@@ -131,7 +131,7 @@ fn a_method_is_named_with_its_departures() {
 fn the_listing_of_all_keys_changes_nothing_for_any_method() {
     let registry = Registry::default();
     let listing = Settings::from_toml(&KeyIndex::new(&registry).unwrap().listing()).unwrap();
-    assert!(listing.get("defense.guard.k").is_some() && listing.get("attack.rounds").is_some());
+    assert!(listing.get("defense.guard.k").is_some() && listing.get("attack.keep_best").is_some());
     for kind in &registry.attacks {
         for like in ["pubmed", "mine"] {
             let chosen = listing.and(&settings(&format!("attack={} victim.layers=3", kind.name)).unwrap());
