@@ -164,7 +164,8 @@ fn the_bounded_vote_keeps_every_certified_target_and_most_others() {
 #[test]
 fn a_vote_without_own_weight_ignores_a_rewritten_row() {
     let planted = Planted::new();
-    let defended = run_with("bounded", "own_weight = 0.0", &planted.poisoned).unwrap();
+    assert!(run_with("bounded", "own_weight = 0.0", &planted.poisoned).is_err(), "a fitted cap may be 0");
+    let defended = run_with("bounded", "own_weight = 0.0\ncap = 2.0", &planted.poisoned).unwrap();
     let (clean, target) = (&planted.dataset.graph, planted.targets[0]);
     let row = Matrix::from_fn(1, clean.features().width(), |_, word| (word % 7) as f32);
     let rewritten = clean.with(&Overlay::rewrite(vec![target], row)).unwrap();

@@ -44,15 +44,21 @@ impl FeatureDomain {
                 let sum: f32 = row.values().iter().sum();
                 row.values().iter().all(|&value| value >= 0.0) && (sum == 0.0 || (sum - 1.0).abs() <= TOLERANCE)
             }
-            Self::Ranges { low, high } => {
-                let longest = low.iter().zip(high).map(|(low, high)| high - low).fold(0.0, f32::max);
-                let mut entries = row.entries().peekable();
-                low.iter().zip(high).enumerate().all(|(column, (low, high))| {
-                    let value = entries.next_if(|entry| entry.0 == column).map_or(0.0, |entry| entry.1);
-                    let slack = if high > low { (high - low) / 2.0 } else { longest };
-                    (low - slack..=high + slack).contains(&value)
-                })
-            }
+            Self::Ranges { .. } => self.columns_out_of_range(row).is_empty(),
         }
+    }
+
+    /// The columns whose values keep `row` out of the ranges. The simplex has none: it judges a row as a whole.
+    pub fn columns_out_of_range(&self, row: Row<'_>) -> Vec<usize> {
+        let Self::Ranges { low, high } = self else { return Vec::new() };
+        let longest = low.iter().zip(high).map(|(low, high)| high - low).fold(0.0, f32::max);
+        let mut entries = row.entries().peekable();
+        let is_outside = |&column: &usize| {
+            let value = entries.next_if(|entry| entry.0 == column).map_or(0.0, |entry| entry.1);
+            let (low, high) = (low[column], high[column]);
+            let slack = if high > low { (high - low) / 2.0 } else { longest };
+            !(low - slack..=high + slack).contains(&value)
+        };
+        (0..low.len()).filter(is_outside).collect()
     }
 }

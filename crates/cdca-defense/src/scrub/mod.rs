@@ -3,7 +3,7 @@
 //! A feature trigger writes into the same few columns of every host. Call such a set of columns a *stamp*. Scrub finds
 //! stamps in the training set, and puts the columns' usual values back into any row that has one. The rest of the row
 //! is still the node's own, which is why this keeps targets right where unlearning only moves them to another class.
-//! A row that no real node could have, even after that, gets the usual values in all columns.
+//! A row that no real node could have, even after that, gets the usual values where it is out of range.
 //!
 //! It proves nothing: a trigger that uses few columns, or other ones for each host, leaves no stamp.
 
@@ -30,7 +30,7 @@ struct ScrubConfig {
 }
 
 pub(crate) fn kind() -> DefenseKind {
-    let about = "Erases the columns of a feature trigger, and blanks impossible rows";
+    let about = "Erases the columns of a feature trigger, and impossible values";
     DefenseKind::new("scrub", about, ScrubConfig { columns: 5, hosts: 8 }).sourced(Source::Extension)
 }
 
@@ -48,25 +48,20 @@ impl Defense for ScrubConfig {
         let stamps = stamps::find(&features, &usual, &plan.set.labelled, *self);
         let scrubber = Scrubber { usual, stamps, domain: plan.set.domain.clone() };
 
-        let (mut erased, mut blanked) = (Vec::new(), Vec::new());
+        let (mut stamped, mut impossible) = (Vec::new(), Vec::new());
         for (node, row) in features.rows().enumerate() {
             match scrubber.repair(row) {
-                Some(Repair::Erased(_)) => erased.push(node),
-                Some(Repair::Blanked) => blanked.push(node),
+                Some(Repair { was_impossible: true, .. }) => impossible.push(node),
+                Some(_) => stamped.push(node),
                 None => {}
             }
         }
         // An impossible row may be a host's or a trigger node's, and then the host is one of its neighbours.
-        let around_blanked = rings(plan.set.graph.adjacency(), &blanked, 2).concat();
-        plan.drop_labels(&[&around_blanked[..], &erased].concat());
-        plan.isolate(&blanked);
-        plan.flagged.extend(erased);
-        plan.rewrite_rows(move |row| {
-            scrubber.repair(row).map(|repair| match repair {
-                Repair::Erased(values) => values,
-                Repair::Blanked => scrubber.usual.medians().to_vec(),
-            })
-        })
+        let around_impossible = rings(plan.set.graph.adjacency(), &impossible, 2).concat();
+        plan.drop_labels(&[&around_impossible[..], &stamped].concat());
+        plan.isolate(&impossible);
+        plan.flagged.extend(stamped);
+        plan.rewrite_rows(move |row| scrubber.repair(row).map(|repair| repair.values))
     }
 
     fn needs(&self, workload: &Workload) -> Needs {
@@ -82,29 +77,36 @@ struct Scrubber {
     domain: FeatureDomain,
 }
 
-enum Repair {
-    /// The row without its stamps.
-    Erased(Vec<f32>),
-    /// Nothing of the row can be trusted.
-    Blanked,
+struct Repair {
+    values: Vec<f32>,
+    /// Whether no real node could have the row even without its stamps.
+    was_impossible: bool,
 }
 
 impl Scrubber {
     /// `None` if the row is to stay as it is.
     fn repair(&self, row: Row<'_>) -> Option<Repair> {
         let carried = Vec::from_iter(self.stamps.iter().filter(|stamp| stamp.is_on(row, &self.usual)));
-        if carried.is_empty() {
-            return (!self.domain.contains(row)).then_some(Repair::Blanked);
+        if carried.is_empty() && self.domain.contains(row) {
+            return None;
         }
         let medians = self.usual.medians();
+        let is_simplex = self.domain == FeatureDomain::Simplex;
         let mut values = Vec::from_iter((0..medians.len()).map(|column| row.get(column)));
-        for &column in carried.into_iter().flat_map(|stamp| &stamp.columns) {
-            values[column] = medians[column];
-        }
+        carried.iter().flat_map(|stamp| &stamp.columns).for_each(|&column| values[column] = medians[column]);
         let total = Norm::L1.of(Row::Dense(&values));
-        if self.domain == FeatureDomain::Simplex && total > 0.0 {
+        if is_simplex && !carried.is_empty() && total > 0.0 {
             values.iter_mut().for_each(|value| *value /= total);
         }
-        Some(if self.domain.contains(Row::Dense(&values)) { Repair::Erased(values) } else { Repair::Blanked })
+
+        let was_impossible = !self.domain.contains(Row::Dense(&values));
+        if was_impossible && is_simplex {
+            values.copy_from_slice(medians);
+        }
+        // A new real node may have a rare word more often than any so far. It loses only that word.
+        for column in self.domain.columns_out_of_range(Row::Dense(&values)) {
+            values[column] = medians[column];
+        }
+        Some(Repair { values, was_impossible })
     }
 }

@@ -71,3 +71,12 @@ fn an_impossible_row_without_a_known_stamp_is_blanked() {
     assert_eq!(repaired.features().row(7).entries().count(), 0);
     assert_eq!(repaired.adjacency(), set.graph.adjacency());
 }
+
+#[test]
+fn a_value_out_of_range_costs_a_row_only_that_value() {
+    let set = dense_set();
+    let repaired = scrubbed(&set).filtered(&stamped(&set.graph, &[7], 100.0)).unwrap();
+    let (before, after) = (set.graph.features().row(7), repaired.features().row(7));
+    assert_eq!(Vec::from_iter((0..260).filter(|&column| after.get(column) != before.get(column))), STAMP);
+    assert!(set.domain.contains(after));
+}

@@ -48,6 +48,9 @@ impl Method for VoteRecipe {
             SettingError::within("cap", cap, 0.0..=Cap::LARGEST)?;
         }
         SettingError::within("own_weight", self.own_weight, 0.0..=1.0)?;
+        // A fitted cap would shrink until the node's own scores decide again.
+        let is_consistent = self.own_weight == 1.0 || self.cap != Cap::Fitted;
+        SettingError::check(is_consistent, "cap", "a number when own_weight is below 1", "fitted")?;
         self.student.check()
     }
 }
