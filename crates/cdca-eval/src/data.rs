@@ -103,7 +103,7 @@ impl Data {
             fingerprint: raw.fingerprint(),
             synthetic: raw.synthetic,
             nodes: raw.graph.nodes(),
-            edges: raw.graph.adjacency().edges().count(),
+            edges: raw.graph.adjacency().messages() / 2,
             features: raw.graph.features().width(),
             classes: raw.class_sizes().iter().filter(|&&size| size > 0).count(),
         })
