@@ -37,6 +37,12 @@ fn the_defenses_win_targets_back_at_a_bounded_cost() {
 }
 
 #[test]
+fn eumc_keeps_to_the_rules_when_an_anchor_is_another_target() {
+    let result = Sandbox::new().json("run --attack eumc --set attack.rounds=5 --set attack.anchors=3 --seeds 2");
+    assert_eq!(result["runs"][0]["used_at_test_time"]["most_anchors"], 3);
+}
+
+#[test]
 fn an_export_of_several_target_classes_says_which_one_is_scored() {
     let sandbox = Sandbox::new();
     let export = |class: usize| {

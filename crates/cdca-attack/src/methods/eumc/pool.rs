@@ -30,6 +30,7 @@ pub(super) struct Pool {
     entries_of_class: BTreeMap<usize, Vec<usize>>,
     shape: TriggerShape,
     link_threshold: f32,
+    has_further_anchors: bool,
     constraint: Constraint,
 }
 
@@ -79,6 +80,7 @@ impl Pool {
             entries_of_class: grouped(entries.iter().map(|entry| entry.class)),
             shape: TriggerShape::new(&task.rules, context.seed),
             link_threshold: attack.eumc.link_threshold as f32,
+            has_further_anchors: task.rules.anchors > 1,
             constraint: Constraint::new(task, device),
         }
     }
@@ -142,7 +144,10 @@ impl Pool {
     }
 
     fn placement(&self, output: &PoolOutput, host: Row<'_>, entry: usize) -> Placement {
-        Placement { entry, links: links(&output.cosines(host, entry), self.link_threshold) }
+        let mut links = links(&output.cosines(host, entry), self.link_threshold);
+        // Further anchors hang on the first node, which must not come loose from the host.
+        links[0] |= self.has_further_anchors;
+        Placement { entry, links }
     }
 
     /// The overlay that gives each node of `wanted` the trigger for its class.
@@ -159,7 +164,10 @@ impl Pool {
         let rows = download(sparse_product(&output.picks(&placements), output.rows.clone()))?;
         let present = download(output.edge_weights(&placements))?;
         let open = self.open_overlay(graph.nodes(), &wanted.nodes);
-        Ok(Overlay::subgraph(rows, edges_of(&open, present.values().iter().map(|&weight| weight > 0.5))))
+        let mut edges = edges_of(&open, present.values().iter().map(|&weight| weight > 0.5));
+        // A further anchor may be a host too. The referee counts a trigger for the first host that it is tied to.
+        edges.rotate_left(open.fixed_edges.len());
+        Ok(Overlay::subgraph(rows, edges))
     }
 }
 
