@@ -10,7 +10,7 @@ use cdca_graph::Adjacency;
 
 use super::foreign::ForeignRows;
 use super::piece::piece;
-use super::votes::{Vote, Votes};
+use super::votes::{CastVote, Votes};
 
 /// The most that the chance of calling a clean graph suspicious can be, if the calibration holds.
 pub const FALSE_ALARM_LEVEL: f64 = 0.001;
@@ -103,9 +103,9 @@ pub(super) fn groups(votes: &Votes, classes: usize, foreign: &ForeignRows, adjac
 ///
 /// A voter that is also right at a node where nothing disputes it has an ordinary reason for its vote, and is left out.
 /// That node must not hang off the voter, since a trigger's own nodes may have the target's label too.
-fn disputes_by_class(votes: &[Vote], classes: usize, adjacency: &Adjacency) -> Vec<Vec<Vote>> {
+fn disputes_by_class(votes: &[CastVote], classes: usize, adjacency: &Adjacency) -> Vec<Vec<CastVote>> {
     let undisputed_wins = votes.iter().filter(|vote| vote.wins() && vote.rival().is_none());
-    let is_independent = |vote: &&Vote| piece(adjacency, vote.node, |node| node != vote.voter).is_none();
+    let is_independent = |vote: &&CastVote| piece(adjacency, vote.node, |node| node != vote.voter).is_none();
     let explained: HashSet<_> = undisputed_wins.filter(is_independent).map(|vote| (vote.voter, vote.class)).collect();
     let mut by_class = vec![Vec::new(); classes];
     for vote in votes {
@@ -120,13 +120,13 @@ fn disputes_by_class(votes: &[Vote], classes: usize, adjacency: &Adjacency) -> V
 }
 
 /// Each node's first dispute with a voter that `counts`, as one label must not settle several bets.
-fn one_for_each_node(disputes: &[Vote], counts: impl Fn(usize) -> bool) -> Vec<Vote> {
+fn one_for_each_node(disputes: &[CastVote], counts: impl Fn(usize) -> bool) -> Vec<CastVote> {
     let mut seen = HashSet::new();
     disputes.iter().filter(|vote| counts(vote.voter) && seen.insert(vote.node)).copied().collect()
 }
 
 /// With one win and one loss added, so that a few disputes say little.
-fn win_rate<'a>(disputes: impl IntoIterator<Item = &'a Vote>) -> f64 {
+fn win_rate<'a>(disputes: impl IntoIterator<Item = &'a CastVote>) -> f64 {
     let (mut wins, mut all) = (1.0, 2.0);
     for vote in disputes {
         wins += f64::from(vote.wins());
@@ -145,9 +145,9 @@ fn median_of_the_others(rates: &[f64], class: usize) -> f64 {
 /// Bets on each voter in turn, and returns the first ones up to the greatest evidence.
 ///
 /// A voter with several disputes is one bet, that it wins any: a trigger may be tied to more nodes than its host.
-fn best_group(class: usize, carrier: Carrier, disputes: &[Vote], chance: f64) -> Group {
+fn best_group(class: usize, carrier: Carrier, disputes: &[CastVote], chance: f64) -> Group {
     let by_voter = by_voter(disputes);
-    let has_won = |disputes: &[Vote]| disputes.iter().any(|vote| vote.wins());
+    let has_won = |disputes: &[CastVote]| disputes.iter().any(|vote| vote.wins());
     let (mut running, mut evidence, mut voters) = (0.0, 0.0, 0);
     for (position, disputes) in by_voter.iter().enumerate() {
         let chance_of_any = 1.0 - (1.0 - chance).powi(disputes.len() as i32);
@@ -163,9 +163,9 @@ fn best_group(class: usize, carrier: Carrier, disputes: &[Vote], chance: f64) ->
 }
 
 /// The disputes of each voter, in the order in which the voters first appear.
-fn by_voter(disputes: &[Vote]) -> Vec<Vec<Vote>> {
+fn by_voter(disputes: &[CastVote]) -> Vec<Vec<CastVote>> {
     let mut positions = HashMap::new();
-    let mut by_voter: Vec<Vec<Vote>> = Vec::new();
+    let mut by_voter: Vec<Vec<CastVote>> = Vec::new();
     for vote in disputes {
         let position = *positions.entry(vote.voter).or_insert(by_voter.len());
         if position == by_voter.len() {
@@ -183,8 +183,8 @@ mod tests {
 
     use super::*;
 
-    fn dispute(node: usize, voter: usize, wins: bool) -> Vote {
-        Vote { node, voter, class: 0, strength: 1.0, likeliest: 1, most_unusual: 1, label: usize::from(!wins) }
+    fn dispute(node: usize, voter: usize, wins: bool) -> CastVote {
+        CastVote { node, voter, class: 0, strength: 1.0, likeliest: 1, most_unusual: 1, label: usize::from(!wins) }
     }
 
     #[test]

@@ -28,7 +28,7 @@ use self::foreign::ForeignRows;
 pub use self::foreign::Oddity;
 use self::suspects::SuspectSearch;
 pub use self::suspects::{Reason, Suspect};
-use self::votes::{Vote, Votes};
+use self::votes::{CastVote, Votes};
 
 /// With fewer labels there is nothing to calibrate on.
 const FEWEST_LABELS: usize = 30;
@@ -146,7 +146,7 @@ impl Audit {
         // Three copies of the features and of the edges, with a column and a value for each entry.
         let copies = 24 * (graph.features().stored_values() + graph.adjacency().messages());
         let scores = 32 * (graph.nodes() + graph.features().width()) * dataset.class_names.len().min(MOST_CLASSES);
-        let votes = 2 * size_of::<Vote>() * (graph.adjacency().messages() + graph.nodes());
+        let votes = 2 * size_of::<CastVote>() * (graph.adjacency().messages() + graph.nodes());
         (copies + scores + votes) as u64
     }
 

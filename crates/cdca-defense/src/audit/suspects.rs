@@ -7,7 +7,7 @@ use cdca_graph::Dataset;
 use super::evidence::{Carrier, Group};
 use super::foreign::{ForeignRows, Oddity};
 use super::piece::piece;
-use super::votes::{Vote, Votes};
+use super::votes::{CastVote, Votes};
 use crate::statistics::robust_z;
 
 /// The list of suspects is this long, or twice as long as that of the flagged nodes.
@@ -79,10 +79,10 @@ impl SuspectSearch<'_> {
     }
 
     /// For each node, the vote of a foreign row, or else a disputed vote for its label, or else any for it.
-    fn most_telling_votes(&self, votes: &Votes) -> Vec<Vote> {
+    fn most_telling_votes(&self, votes: &Votes) -> Vec<CastVote> {
         let of_neighbours = votes.of_neighbours.iter().filter(|vote| vote.wins() || self.foreign.contains(vote.voter));
         let of_own_rows = votes.of_own_rows.iter().filter(|vote| self.foreign.is_impossible(vote.voter));
-        let weight = |vote: &Vote| (self.foreign.contains(vote.voter), vote.wins(), flips(vote), vote.strength);
+        let weight = |vote: &CastVote| (self.foreign.contains(vote.voter), vote.wins(), flips(vote), vote.strength);
         let mut by_node = BTreeMap::new();
         for vote in of_neighbours.chain(of_own_rows) {
             let kept = by_node.entry(vote.node).or_insert(*vote);
@@ -94,7 +94,7 @@ impl SuspectSearch<'_> {
     }
 
     /// A host may look like the target class anyway, and then has no dispute. A foreign trigger still gives it away.
-    fn is_foreign_like(&self, group: &Group, vote: &Vote) -> bool {
+    fn is_foreign_like(&self, group: &Group, vote: &CastVote) -> bool {
         match group.carrier {
             Carrier::Neighbour => false,
             Carrier::ForeignNeighbour => vote.voter != vote.node && self.foreign.contains(vote.voter),
@@ -102,7 +102,7 @@ impl SuspectSearch<'_> {
         }
     }
 
-    fn suspect(&self, vote: &Vote, score: f32, flagged: bool) -> Suspect {
+    fn suspect(&self, vote: &CastVote, score: f32, flagged: bool) -> Suspect {
         let flips = flips(vote);
         let adjacency = self.dataset.graph.adjacency();
         let (trigger, support) = if vote.voter == vote.node {
@@ -125,6 +125,6 @@ impl SuspectSearch<'_> {
     }
 }
 
-fn flips(vote: &Vote) -> bool {
+fn flips(vote: &CastVote) -> bool {
     vote.wins() && vote.rival().is_some()
 }

@@ -11,7 +11,7 @@ const FOLDS: usize = 4;
 
 /// The class that one voter argues for at one labelled node.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Vote {
+pub(super) struct CastVote {
     pub node: usize,
     /// A neighbour together with what lies behind it, or `node` for its own row.
     pub voter: usize,
@@ -26,7 +26,7 @@ pub(super) struct Vote {
     pub label: usize,
 }
 
-impl Vote {
+impl CastVote {
     pub fn wins(&self) -> bool {
         self.class == self.label
     }
@@ -45,8 +45,8 @@ impl Vote {
 /// The votes at all labelled nodes that have a neighbour.
 #[derive(Debug, Default)]
 pub(super) struct Votes {
-    pub of_neighbours: Vec<Vote>,
-    pub of_own_rows: Vec<Vote>,
+    pub of_neighbours: Vec<CastVote>,
+    pub of_own_rows: Vec<CastVote>,
     /// Each node's label, and the class that its neighbours alone predict.
     guesses: Vec<(usize, usize)>,
 }
@@ -174,10 +174,10 @@ impl<'a> FoldScores<'a> {
         mean.iter().zip(member).map(move |(mean, member)| mean + (mean - member) * weight)
     }
 
-    fn vote(&self, node: usize, label: usize, voter: usize, said: &[f32], rest: &[f32]) -> Vote {
+    fn vote(&self, node: usize, label: usize, voter: usize, said: &[f32], rest: &[f32]) -> CastVote {
         let class = position_of_largest(said.iter().copied());
         let runner_up = said[..class].iter().chain(&said[class + 1..]).copied().fold(f32::MIN, f32::max);
-        Vote {
+        CastVote {
             node,
             voter,
             class,

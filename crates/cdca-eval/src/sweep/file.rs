@@ -45,7 +45,7 @@ pub struct Point {
 
 /// Where a setting of a point was written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Placement {
+pub(super) enum SettingPlace {
     Base,
     Variant(usize),
     Quick,
@@ -140,15 +140,15 @@ impl Sweep {
     }
 
     /// The block that has the last word on `key` in `point`.
-    pub(super) fn placement(&self, point: &Point, key: &str) -> Placement {
+    pub(super) fn place_of(&self, point: &Point, key: &str) -> SettingPlace {
         if self.overrides.get(key).is_some() {
-            Placement::Flags
+            SettingPlace::Flags
         } else if self.is_quick && self.quick.has(key) {
-            Placement::Quick
+            SettingPlace::Quick
         } else if self.variants[point.variant].1.has(key) {
-            Placement::Variant(point.variant)
+            SettingPlace::Variant(point.variant)
         } else {
-            Placement::Base
+            SettingPlace::Base
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::file::{Placement, Point, Sweep};
+use super::file::{Point, SettingPlace, Sweep};
 use crate::config::Resolved;
 use crate::{EvalError, KeyIndex};
 
 /// A key as it was written in one place. The flags are one place for all sweeps, and so have no sweep's name.
-type PlacedKey = (Option<String>, Placement, String);
+type PlacedKey = (Option<String>, SettingPlace, String);
 
 /// For each key that was written somewhere, what the points that it reaches make of it.
 pub(super) struct Readership {
@@ -29,13 +29,13 @@ impl Readership {
     pub fn note(&mut self, sweep: &Sweep, point: &Point, resolved: &Resolved) -> Result<(), EvalError> {
         resolved.unread.iter().try_for_each(|unread| self.index.check_known(&unread.key))?;
         for (key, _) in point.settings.iter() {
-            let placement = sweep.placement(point, key);
-            let written = ((placement != Placement::Flags).then(|| sweep.name.clone()), placement, key.to_owned());
+            let place = sweep.place_of(point, key);
+            let written = ((place != SettingPlace::Flags).then(|| sweep.name.clone()), place, key.to_owned());
             match resolved.unread.iter().find(|unread| unread.key == key) {
                 None if resolved.idle_keys.iter().any(|idle| idle == key) => {}
                 None => _ = self.verdicts.insert(written, Use::Read),
                 // `[quick]` shortens whatever runs, and flags may narrow that to methods that need no shortening.
-                Some(_) if placement == Placement::Quick || self.verdicts.contains_key(&written) => {}
+                Some(_) if place == SettingPlace::Quick || self.verdicts.contains_key(&written) => {}
                 Some(unread) => self
                     .verdicts
                     .extend(self.index.check(unread).err().map(|error| (written, Use::ChangedInVain(error)))),

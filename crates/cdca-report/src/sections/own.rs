@@ -61,18 +61,15 @@ pub fn settings_that_vary(results: &Results) -> Vec<String> {
     }
 }
 
-/// A sweep's title, and a warning if it borrows the name or the title of an experiment whose settings it lacks.
+/// A sweep's title, and a warning if it borrows the title of an experiment whose settings it lacks.
 pub fn title_of(sweep: &StoredSweep, experiments: &[PaperExperiment]) -> Result<(String, Option<String>), ReportError> {
-    let Some(namesake) = experiments.iter().find(|known| known.title == sweep.title || known.name == sweep.name) else {
+    let Some(namesake) = experiments.iter().find(|known| known.title == sweep.title) else {
         return Ok((sweep.title.clone(), None));
     };
     if namesake.is_run_by(sweep)? || sweep.cells.iter().all(|cell| cell.result.is_err()) {
         return Ok((sweep.title.clone(), None));
     }
-    let title = match sweep.title == namesake.title {
-        true => format!("{}, with other settings", sweep.name),
-        false => sweep.title.clone(),
-    };
+    let title = format!("{}, with other settings", sweep.name);
     let warning = format!(
         "These are not the settings or the data of the built-in experiment {}, so no verdict rests on them.",
         namesake.name

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Entry;
+use super::MetricCell;
 use crate::document::{Cell, Mean, rounded};
 use crate::naming::identity;
 use crate::series::{ATTACK, DEFENSE, role_of};
@@ -10,7 +10,7 @@ use crate::{View, metric};
 
 /// Marks the best among the entries that differ only in the method of `view`. Returns a note if it marked any.
 pub fn mark<'e, 'a: 'e>(
-    entries: impl Iterator<Item = &'e mut Entry<'a>>,
+    entries: impl Iterator<Item = &'e mut MetricCell<'a>>,
     view: View,
     shown: &[String],
 ) -> Option<String> {
@@ -20,7 +20,7 @@ pub fn mark<'e, 'a: 'e>(
         View::Defender => role_of(key) != DEFENSE,
     };
     let mut contests: HashMap<_, Vec<(f64, &mut Mean)>> = HashMap::new();
-    for Entry { metric, series, cell } in entries {
+    for MetricCell { metric, series, cell } in entries {
         let (Some(series), Cell::Mean(mean), Some(sign)) = (*series, cell, metric::sign(metric, view)) else {
             continue;
         };

@@ -34,7 +34,7 @@ struct Column<'a> {
 }
 
 /// The figure in one cell, and where it is from.
-struct Entry<'a> {
+struct MetricCell<'a> {
     metric: &'a str,
     series: Option<&'a Series<'a>>,
     cell: Cell,
@@ -121,13 +121,13 @@ impl<'a> Column<'a> {
         }
     }
 
-    fn entry(&self, row: &Results<'a>, shown: &[String], style: &Style) -> Entry<'a> {
+    fn entry(&self, row: &Results<'a>, shown: &[String], style: &Style) -> MetricCell<'a> {
         let is_here = |series: &&Series| {
             self.like.is_none_or(|(role, like)| identity(series, role, shown) == identity(like, role, shown))
         };
         let series = row.iter().find(is_here);
         let cell = series.map_or(Cell::Empty, |series| figure(series, self.metric, style));
-        Entry { metric: self.metric, series, cell }
+        MetricCell { metric: self.metric, series, cell }
     }
 }
 

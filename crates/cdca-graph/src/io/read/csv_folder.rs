@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::io::cell::is_among;
 use crate::io::columns::no_such_column;
 use crate::io::read::decimals::Decimals;
+use crate::io::read::edge_rows::EdgeRows;
 use crate::io::read::node_columns::{NodeColumns, label_key};
 use crate::io::read::node_ids::NodeIds;
 use crate::io::read::node_rows::NodeRows;
@@ -81,10 +82,9 @@ fn read_edges(path: &Path, ids: &NodeIds, parts: &mut Parts) -> Result<(), Fault
     let columns = [table.required(SOURCE)?, table.required(TARGET)?];
     check_edge_count(path)?;
     let nodes = parts.features.nodes();
-    table.for_each(|cells| match ids.join(columns.map(|at| cells.get(at)), &mut parts.ends)? {
-        Some(id) => Err(unknown_id(id, ids, nodes)),
-        None => Ok(()),
-    })?;
+    let mut edges = EdgeRows::new(ids, &mut parts.ends, |id: &str| Err(unknown_id(id, ids, nodes)));
+    let reading = table.for_each(|cells| edges.push(columns.map(|at| cells.get(at)), cells.line));
+    edges.finish(reading)?;
     parts.notes.extend(counted("Lines skipped above the header of edges.csv", table.title_lines));
     let unread = table.header.iter().enumerate().filter(|(at, name)| !columns.contains(at) && !name.is_empty());
     let unread = listed(unread.map(|(_, name)| shown(name)));

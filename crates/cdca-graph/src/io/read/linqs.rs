@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::LoadError;
 use crate::io::read::decimals::Decimals;
+use crate::io::read::edge_rows::EdgeRows;
 use crate::io::read::node_ids::NodeIds;
 use crate::io::read::node_rows::{CellRoles, NodeRows};
 use crate::io::read::parts::{Parts, counted};
@@ -46,12 +47,16 @@ fn roles(first: &Cells) -> Result<CellRoles, Fault> {
 fn read_cites(path: &Path, ids: &NodeIds, parts: &mut Parts) -> Result<(), Fault> {
     check_edge_count(path)?;
     let mut dangling = 0;
-    TextTable::without_header(path, SEPARATORS)?.for_each(|cells| {
+    let mut edges = EdgeRows::new(ids, &mut parts.ends, |_: &str| {
+        dangling += 1;
+        Ok(())
+    });
+    let reading = TextTable::without_header(path, SEPARATORS)?.for_each(|cells| {
         let pair = [cells.get(0), cells.get(1)];
         ensure!(cells.len() == 2 && !pair.contains(&""), "expected two ids with a tab between them");
-        dangling += usize::from(ids.join(pair, &mut parts.ends)?.is_some());
-        Ok(())
-    })?;
+        edges.push(pair, cells.line)
+    });
+    edges.finish(reading)?;
     let kept = parts.ends.len() / 2;
     ensure!(kept + dangling > 0, "is empty");
     ensure!(dangling <= kept, "has {dangling} edges to ids without a row, and {kept} others: is it this set's file?");

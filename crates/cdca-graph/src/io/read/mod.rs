@@ -7,6 +7,7 @@ mod array;
 mod classes;
 mod csv_folder;
 mod decimals;
+mod edge_rows;
 mod fault;
 mod feature_rows;
 mod format;

@@ -3,21 +3,20 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use foldhash::fast::RandomState;
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::io::cell::unescape_cell;
-use crate::io::read::Fault;
 use crate::io::read::classes::written_number;
-use crate::memory::grow;
-use crate::{Dataset, limits, whole_number};
+use crate::{Dataset, whole_number};
 
 /// Finds a node by its id, in either Unicode form, and whether a number is written `7` or `7.0`.
 #[derive(Default)]
 pub(super) struct NodeIds {
     /// The ids from 0 up to this are those of the nodes from 0 up to it, and need no table.
     counted: usize,
-    by_key: HashMap<IdKey, u32>,
+    by_key: HashMap<IdKey, u32, RandomState>,
     /// The ids that are whole numbers in an unusual spelling.
     by_number: HashMap<i64, u32>,
 }
@@ -64,17 +63,14 @@ impl NodeIds {
         counted.or_else(|| self.by_key.get(&key_of(id)).map(|&node| node as usize))
     }
 
-    /// Appends the edge between two ids to `ends`, or returns the id that no node has.
-    pub fn join<'a>(&self, ids: [&'a str; 2], ends: &mut Vec<u32>) -> Result<Option<&'a str>, Fault> {
-        match ids.map(|id| self.find(id).ok_or(id)) {
-            [Ok(a), Ok(b)] => {
-                limits::EDGES.check(ends.len() / 2 + 1)?;
-                grow(ends, 2, 0, "the list of edges")?;
-                ends.extend([a as u32, b as u32]);
-                Ok(None)
-            }
-            [Err(unknown), _] | [_, Err(unknown)] => Ok(Some(unknown)),
+    /// [`NodeIds::find`] for each of `cells`. In a loop this short, the lookups wait for memory at the same time.
+    pub fn find_all(&self, cells: &[&str]) -> Vec<Option<usize>> {
+        if self.by_key.is_empty() {
+            return cells.iter().map(|cell| self.find(cell)).collect();
         }
+        let keys = Vec::from_iter(cells.iter().map(|cell| key_of(&canonical(cell))));
+        let by_key = Vec::from_iter(keys.iter().map(|key| self.by_key.get(key).map(|&node| node as usize)));
+        by_key.into_iter().zip(cells).map(|(node, cell)| node.or_else(|| self.find(cell))).collect()
     }
 }
 
@@ -132,8 +128,9 @@ mod tests {
                 prop_assert_eq!(ids.insert(id, list.len()), first);
                 list.extend(first.is_none().then_some(id));
             }
-            for id in IDS {
-                prop_assert_eq!(ids.find(id), list.iter().position(|&known| known == id));
+            for (id, among_all) in IDS.into_iter().zip(ids.find_all(&IDS)) {
+                let expected = list.iter().position(|&known| known == id);
+                prop_assert_eq!([ids.find(id), among_all], [expected; 2]);
             }
         }
     }

@@ -23,6 +23,15 @@ fn ids_classes_and_the_split_are_the_users_own() {
     assert_eq!(data.graph.features().to_matrix(&[0, 1]).values(), [1.5, 0.0, 0.25, -2.0]);
 }
 
+#[test]
+fn the_first_fault_among_many_edges_is_the_one_that_is_named() {
+    for good_rows in [0, 3, 511, 512, 700] {
+        let edges = format!("source,target\n{}ann,eve\nann,bob,spill\n", "cy,dee\n".repeat(good_rows));
+        let expected = format!("line {}: nodes.csv has no node with the id \"eve\"", good_rows + 2);
+        assert_refused(&with(named([("nodes.csv", NODES)]), "edges.csv", edges), &expected);
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(128))]
 
