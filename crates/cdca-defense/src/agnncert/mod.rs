@@ -1,4 +1,4 @@
-//! AGNNCert (Li and Wang, 2025), in its node-centric form.
+//! AGNNCert (USENIX Security 2025), in its node-centric form.
 //!
 //! The graph is divided into T parts that all have every node. All messages from `u` go to part `hash(u) mod T`. One
 //! model is trained on `CE(whole graph) + Σ CE(part)`, and each part votes for a class. A new node speaks in one part
@@ -33,7 +33,8 @@ struct AgnnCertConfig {
 
 pub(crate) fn kind() -> DefenseKind {
     let about = "Divides the messages among many graphs that vote, with a certificate";
-    DefenseKind::new("agnncert", about, AgnnCertConfig { parts: 300 }).sourced(Source::paper("Li and Wang 2025"))
+    DefenseKind::new("agnncert", about, AgnnCertConfig { parts: 300 })
+        .sourced(Source::paper("AGNNCert, USENIX Security 2025"))
 }
 
 impl Method for AgnnCertConfig {
