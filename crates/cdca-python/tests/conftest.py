@@ -1,4 +1,9 @@
+import signal
+
 import pytest
+
+# A job in the background starts with Ctrl-C ignored, and would hand that on to the commands that these tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
