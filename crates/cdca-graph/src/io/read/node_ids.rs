@@ -16,17 +16,23 @@ use crate::{Dataset, whole_number};
 pub(super) struct NodeIds {
     /// The ids from 0 up to this are those of the nodes from 0 up to it, and need no table.
     counted: usize,
+    /// About how many ids there will be. Their table is made at that size, once one of them needs it.
+    expected: usize,
     by_key: HashMap<IdKey, u32, RandomState>,
     /// The ids that are whole numbers in an unusual spelling.
     by_number: HashMap<i64, u32>,
 }
 
 /// A large table is out of the processor's cache, so its keys lie in it, where a `String` would be a second miss.
-type IdKey = [u8; 20];
+type IdKey = [u8; 12];
 
 impl NodeIds {
+    pub fn expecting(expected: usize) -> Self {
+        Self { expected, ..Self::default() }
+    }
+
     pub fn of(dataset: &Dataset) -> Self {
-        let mut ids = Self::default();
+        let mut ids = Self::expecting(dataset.graph.nodes());
         for node in 0..dataset.graph.nodes() {
             ids.insert(&composed(&dataset.node_name(node)), node);
         }
@@ -42,6 +48,10 @@ impl NodeIds {
         if node == self.counted && number == Some(node as i64) {
             self.counted += 1;
         } else {
+            if self.by_key.is_empty() {
+                // Without the room, the table grows as it is filled.
+                let _ = self.by_key.try_reserve(self.expected.saturating_sub(node));
+            }
             self.by_key.insert(key_of(id), node as u32);
         }
         if let Some(spelled) = written_number(id).filter(|_| number.is_none()) {
@@ -102,19 +112,8 @@ mod tests {
 
     use super::*;
 
-    const IDS: [&str; 11] = [
-        "0",
-        "1",
-        "2",
-        "3",
-        "01",
-        "-1",
-        "a",
-        "a\0",
-        "nineteen bytes long",
-        "nineteen bytes long, and more",
-        "nineteen bytes long, and less",
-    ];
+    const IDS: [&str; 11] =
+        ["0", "1", "2", "3", "01", "-1", "a", "a\0", "eleven long", "eleven long, and more", "eleven long, and less"];
 
     proptest! {
         #![proptest_config(crate::tests::seeded(256))]

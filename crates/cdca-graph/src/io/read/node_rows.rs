@@ -50,7 +50,7 @@ impl NodeRows {
         Ok(Self {
             features: FeatureCollector::new(roles.features.len(), rows)?,
             roles,
-            ids: NodeIds::default(),
+            ids: NodeIds::expecting(rows),
             names: Vec::new(),
             lines: Vec::new(),
             labels: TextLabels::default(),
