@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, metrics, read_json};
+use crate::sandbox::{BRIEF, Sandbox, metrics, read_json};
 
 const MODELS: &str = "results/models";
 const SCORE: &str = "score export --clean export/clean.csv --triggered export/triggered.csv --name oracle";
@@ -86,6 +86,15 @@ fn new_results_join_the_old_ones_and_change_none() {
     let is_old = |row: &BTreeMap<String, String>| row["data set"].contains("balance = off");
     let grid = sandbox.table("results/report/tables/grid.csv");
     assert_eq!(Vec::from_iter(grid.iter().map(is_old)), [false, false, true, true]);
+}
+
+#[test]
+fn its_file_of_all_settings_still_runs_and_shows_a_default_that_has_changed() {
+    let sandbox = with_fixtures();
+    let run = |flags: &str| sandbox.json(&format!("run settings.toml {BRIEF} {flags}"));
+    assert!(run("")["title"].as_str().unwrap().contains("defense none"));
+    assert_eq!(run("--defense guard")["description"]["departures"]["defense.guard.k"], 5);
+    run("--attack spear --victim sage");
 }
 
 #[test]

@@ -67,7 +67,7 @@ impl Default for GuardConfig {
 
 pub(crate) fn kind() -> DefenseKind {
     let about = "Mutes every piece that could be a trigger, with a guarantee";
-    DefenseKind::new("guard", about, GuardConfig::default()).sourced(Source::Extension).versioned("2")
+    DefenseKind::new("guard", about, GuardConfig::default()).sourced(Source::Extension).versioned("2").formerly("k", 5)
 }
 
 impl Method for GuardConfig {

@@ -21,6 +21,8 @@ pub struct KeyIndex(BTreeMap<String, Ownership>);
 struct Ownership {
     /// Its first owner's default.
     default: Value,
+    /// What that was in version 1, if it has changed. Files written by `cdca list --settings` still have it.
+    first_default: Option<Value>,
     /// Whether another owner, data set or victim has another default.
     varies: bool,
     /// A key that belongs to no method has neither.
@@ -34,7 +36,7 @@ impl KeyIndex {
         let mut index = Self(BTreeMap::new());
         for (key, default) in Settings::of(&Config::default())?.iter() {
             let varies = FROM_THE_DATA.contains(&key);
-            index.0.insert(key.into(), Ownership { default: default.clone(), varies, role: None, owners: Vec::new() });
+            index.0.insert(key.into(), Ownership { varies, ..Ownership::new(default) });
         }
         index.add(MethodRole::Attack, &registry.attacks)?;
         index.add(MethodRole::Defense, &registry.defenses)?;
@@ -51,10 +53,11 @@ impl KeyIndex {
             Workload { nodes: 1e6, features: 1e5, classes: 100.0, victim_layers: 7, ..Workload::default() };
         for kind in kinds {
             let prefix = role.prefix(&kind.name);
+            let first_defaults = Settings::under(&prefix, kind.first_defaults.clone());
             let elsewhere = Settings::under(&prefix, kind.defaults(&other_workload)?);
             for (key, default) in Settings::under(&prefix, kind.defaults(&Workload::default())?).iter() {
-                let first =
-                    || Ownership { default: default.clone(), varies: false, role: Some(role), owners: Vec::new() };
+                let first_default = first_defaults.get(key).cloned();
+                let first = || Ownership { first_default, role: Some(role), ..Ownership::new(default) };
                 let ownership = self.0.entry(key.into()).or_insert_with(first);
                 ownership.varies |= ownership.default != *default || elsewhere.get(key) != Some(default);
                 ownership.owners.push(kind.name.clone());
@@ -86,7 +89,8 @@ impl KeyIndex {
     /// An error that names the owner, unless the setting only repeats its default.
     pub(crate) fn check(&self, unread: &Unread) -> Result<(), EvalError> {
         let ownership = self.ownership(&unread.key)?;
-        if like(&ownership.default, &unread.value) == ownership.default {
+        let mut defaults = [&ownership.default].into_iter().chain(&ownership.first_default);
+        if defaults.any(|default| like(default, &unread.value) == *default) {
             return Ok(());
         }
         let owner = unread.idle_owner.clone().unwrap_or_else(|| ownership.in_words());
@@ -99,6 +103,10 @@ impl KeyIndex {
 }
 
 impl Ownership {
+    fn new(default: &Value) -> Self {
+        Self { default: default.clone(), first_default: None, varies: false, role: None, owners: Vec::new() }
+    }
+
     fn in_words(&self) -> String {
         let plural = if self.owners.len() > 1 { "s" } else { "" };
         self.role.map(|role| format!("the {role}{plural} {}", self.owners.join(", "))).unwrap_or_default()
