@@ -5,6 +5,7 @@ mod kernels;
 mod pyg;
 mod support;
 mod training;
+mod vote;
 
 macro_rules! on_every_backend {
     ($($module:ident::$check:ident),* $(,)?) => {
@@ -37,4 +38,6 @@ on_every_backend![
     fields::trigger_gradients_match_finite_differences,
     pyg::outputs_and_gradients_match_pyg,
     training::training_agrees_with_the_cpu,
+    vote::beliefs_and_gradients_agree_with_the_cpu,
+    vote::the_student_agrees_with_the_cpu,
 ];

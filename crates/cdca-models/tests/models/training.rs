@@ -7,7 +7,7 @@ use cdca_models::{Context, ModelError, Network, Trainable, Trainer, VictimConfig
 
 use crate::support::{assert_close, layers};
 
-fn small_set() -> TrainingSet {
+pub fn small_set() -> TrainingSet {
     let dataset = Citation { nodes: 300, features: 80, classes: 3, ..Citation::default() }.generate(Seed(1));
     Split::draw(&dataset, SplitPreset::Paper, Seed(0)).unwrap().training
 }
