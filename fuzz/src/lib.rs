@@ -9,20 +9,20 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::path::Path;
 use std::sync::Once;
 
-use samples::{Files, save};
+use samples::{SampleFiles, save};
 
 const BETWEEN: &[u8] = b"\n~~~~\n";
 /// Inputs have a few kilobytes, so a larger allocation than this trusts what one of them claims.
 const HUGE: usize = 64 << 20;
 
 /// Puts a valid input into the corpus.
-pub fn seed(name: &str, files: &Files) {
+pub fn seed(name: &str, files: &SampleFiles) {
     let contents = Vec::from_iter(files.iter().map(|file| file.1.as_slice()));
     save(&[(name.to_owned(), contents.join(BETWEEN))], Path::new("corpus"));
 }
 
 /// The files of `sample`, with the contents that `input` gives them.
-pub fn cut(mut input: &[u8], sample: &Files) -> Files {
+pub fn cut(mut input: &[u8], sample: &SampleFiles) -> SampleFiles {
     let next = |(name, _): &(String, _)| {
         let end = input.windows(BETWEEN.len()).position(|window| window == BETWEEN).unwrap_or(input.len());
         let content = input[..end].to_vec();
@@ -33,7 +33,7 @@ pub fn cut(mut input: &[u8], sample: &Files) -> Files {
 }
 
 /// Loads `files`. Any error will do, but what loads must be consistent.
-pub fn load(files: &Files) {
+pub fn load(files: &SampleFiles) {
     // Handing such small files to other threads would take most of the time.
     static ONE_THREAD: Once = Once::new();
     ONE_THREAD
@@ -49,7 +49,7 @@ pub fn load(files: &Files) {
 #[macro_export]
 macro_rules! folder_target {
     ($format:ident) => {
-        static SAMPLE: std::sync::LazyLock<$crate::samples::Files> =
+        static SAMPLE: std::sync::LazyLock<$crate::samples::SampleFiles> =
             std::sync::LazyLock::new(|| $crate::samples::Sample::default().$format());
         libfuzzer_sys::fuzz_target!(init: $crate::seed("sample", &SAMPLE), |input: &[u8]| {
             $crate::load(&$crate::cut(input, &SAMPLE))

@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use cdca_fuzz::samples::{Files, Sample, named};
+use cdca_fuzz::samples::{Sample, SampleFiles, named};
 use cdca_fuzz::{cut, load, seed};
 
-static SAMPLE: LazyLock<Files> = LazyLock::new(|| Sample::default().csv());
+static SAMPLE: LazyLock<SampleFiles> = LazyLock::new(|| Sample::default().csv());
 
 /// A table with every kind of column that is no feature.
 const UNTIDY: &str = ",index,id,label,train_mask,test_mask,timeset,note,x\n\

@@ -3,10 +3,10 @@
 
 use std::sync::LazyLock;
 
-use cdca_fuzz::samples::{Files, Sample, named, npy, zipped};
+use cdca_fuzz::samples::{Sample, SampleFiles, named, npy, zipped};
 use cdca_fuzz::{cut, load, seed};
 
-static SAMPLES: LazyLock<[Files; 2]> = LazyLock::new(|| {
+static SAMPLES: LazyLock<[SampleFiles; 2]> = LazyLock::new(|| {
     let extras = named([
         ("train_mask.npy", npy("|b1", &[4], &[1, 0, 0, 0])),
         ("test_masks.npy", npy("|b1", &[1, 4], &[0, 1, 0, 0])),
