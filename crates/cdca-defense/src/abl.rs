@@ -7,11 +7,11 @@
 
 use burn::tensor::{Tensor, activation::relu};
 use cdca_graph::TrainingSet;
-use cdca_graph::scores::ranking;
 use cdca_models::ops::{Classes, cross_entropy, download};
 use cdca_models::{Context, Field, Method, ModelError, SettingError, Source, Trainer, VictimConfig};
 use serde::{Deserialize, Serialize};
 
+use crate::outliers::highest;
 use crate::{Defense, DefenseKind, Plan};
 
 /// The `[defense.abl]` table.
@@ -50,8 +50,7 @@ impl AblConfig {
         let probe = trainer.with_config(recipe)?.keeping_last_epoch().fit(set, context)?;
         let logits = probe.logits(&Field::new(&set.graph, &set.labelled.nodes, probe.depth(), &context.device));
         let fits = download(cross_entropy(logits, &Classes::new(&set.labelled.classes, &context.device)).neg())?;
-        let count = (self.share * fits.rows() as f64).round() as usize;
-        Ok(ranking(fits.values()).into_iter().take(count).map(|row| set.labelled.nodes[row]).collect())
+        Ok(highest(fits.values(), self.share).into_iter().map(|row| set.labelled.nodes[row]).collect())
     }
 }
 

@@ -93,7 +93,7 @@ fn fit(plan: &mut Plan, context: &Context) -> Result<Arc<dyn Classifier>, ModelE
     let picker = |nodes: &[usize]| Sparse::gather(rows.len(), nodes.iter().map(|node| rows[node]));
     let trusted_rows = picker(&labelled.nodes);
     let penalised_rows = Vec::from_iter(plan.penalties.iter().map(|penalty| picker(&penalty.nodes)));
-    let weights = labelled.nodes.iter().map(|&node| plan.label_weights.get(node).copied().unwrap_or(1.0));
+    let weights = labelled.nodes.iter().map(|&node| plan.label_weight(node));
     let label_loss = LabelLoss::new(labelled, set.balanced, &context.device).scaled(column(weights, &context.device));
     let loss = |logits: burn::tensor::Tensor<2>| {
         let mut loss = label_loss.of(sparse_product(&trusted_rows, logits.clone()));

@@ -125,6 +125,10 @@ impl Plan {
         self.label_weights.iter_mut().enumerate().for_each(|(node, factor)| *factor *= weight(node));
     }
 
+    pub(crate) fn label_weight(&self, node: usize) -> f32 {
+        self.label_weights.get(node).copied().unwrap_or(1.0)
+    }
+
     /// Has the victim keep its last epoch, if [it can](Victim::without_early_stopping). The best one on the validation
     /// nodes may come before a backdoor is unlearned.
     pub fn keep_last_epoch(&mut self) {

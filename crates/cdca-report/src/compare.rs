@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::document::Cell;
 use crate::metric;
-use crate::naming::{Naming, Style, identity};
+use crate::naming::{Naming, Style, identity, several_builds};
 use crate::results::{Results, distinct};
 use crate::series::{ATTACK, DEFENSE, METHOD, ROLES, Series, VICTIM, role_of, series_of};
 use crate::{ReportError, ReportOptions, Spread, View};
@@ -193,10 +193,7 @@ fn difference<'a>(a: &'a Series<'a>, b: &'a Series<'a>, metric: &str, style: &St
 fn notes(all: &[Series], sides: &[Results; 2], pairs: &[[&Series; 2]]) -> Vec<String> {
     let compared = || pairs.iter().flatten();
     let mut notes = Vec::from_iter(compared().find_map(|series| series.caveat()));
-    let builds = distinct(compared().flat_map(|series| &series.runs).map(|run| run.build()));
-    if builds.len() > 1 {
-        notes.push(format!("These results come from {} builds: {}.", builds.len(), builds.join(", ")));
-    }
+    notes.extend(several_builds(compared().copied()));
     let is_alone = |series: &&Series| !compared().any(|other| std::ptr::addr_eq(*series, *other));
     let alone = sides.iter().flat_map(Results::iter).filter(is_alone).count();
     let superseded = all.iter().filter(|series| series.is_superseded).count();

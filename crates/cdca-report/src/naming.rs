@@ -192,12 +192,17 @@ impl<'a> Naming<'a> {
         if self.results.iter().any(|series| ROLES.iter().any(|role| is_extension(series, role))) {
             notes.push(format!("{EXTENSION_MARK} An extension by the cdca project, from no published paper."));
         }
-        let builds = distinct(self.results.iter().flat_map(|series| &series.runs).map(|run| run.build()));
-        if builds.len() > 1 && !self.shown.iter().any(|key| key == BUILD) {
-            notes.push(format!("These results come from {} builds: {}.", builds.len(), builds.join(", ")));
+        if !self.shown.iter().any(|key| key == BUILD) {
+            notes.extend(several_builds(self.results.iter()));
         }
         notes
     }
+}
+
+/// The note for results that do not all come from one build.
+pub fn several_builds<'a>(all: impl Iterator<Item = &'a Series<'a>>) -> Option<String> {
+    let builds = distinct(all.flat_map(|series| &series.runs).map(|run| run.build()));
+    (builds.len() > 1).then(|| format!("These results come from {} builds: {}.", builds.len(), builds.join(", ")))
 }
 
 /// What sets one value of `key` apart from the others, in a place where `shown` have their own columns.

@@ -60,7 +60,7 @@ impl AuditCommand {
             return Err(LoadError::Invalid { path, line: None, problem }.into());
         }
         let outputs =
-            Vec::from_iter(self.out.iter().map(|folder| folder.join("audit.html")).chain(self.cleaned.clone()));
+            Vec::from_iter(self.out.iter().map(|folder| folder.join(files::PAGE)).chain(self.cleaned.clone()));
         let check = |path: &PathBuf| -> anyhow::Result<()> {
             Loader::from_env().ensure_outside(&self.reading.dataset, path)?;
             Ok(ensure_writable(path)?)
@@ -72,7 +72,7 @@ impl AuditCommand {
     fn write_files(&self, findings: &Findings) -> anyhow::Result<()> {
         if let Some(folder) = &self.out {
             files::write(findings, &cdca_report::audit::page(findings)?, folder)?;
-            tracing::info!("the page is {}", folder.join("audit.html").display());
+            tracing::info!("the page is {}", folder.join(files::PAGE).display());
         }
         if let Some(path) = &self.cleaned {
             let (cleaned, is_npz) =

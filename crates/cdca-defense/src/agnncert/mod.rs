@@ -71,7 +71,7 @@ fn train_on_every_part(plan: &mut Plan, division: Division, context: &Context) -
     let mut terms = Vec::new();
     let mut weights = Vec::new();
     for ((node, class), balance) in labelled.iter().zip(balance) {
-        let trust = plan.label_weights.get(node).copied().unwrap_or(1.0);
+        let trust = plan.label_weight(node);
         let weight = trust * balance / (division.parts * labelled.nodes.len()) as f32;
         for copy in copies[node].clone().chain([first_of_whole + node]) {
             terms.push((copy, class));

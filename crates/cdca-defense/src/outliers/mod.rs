@@ -12,8 +12,8 @@ use cdca_models::SettingError;
 
 pub use self::{cogbd::CoGbdConfig, dominant::OdConfig, mlp::OdMlpConfig};
 
-/// The `share` of the nodes that have the highest scores.
-fn highest(scores: &[f32], share: f64) -> Vec<usize> {
+/// The positions of the highest `share` of `scores`.
+pub(crate) fn highest(scores: &[f32], share: f64) -> Vec<usize> {
     let mut nodes = ranking(scores);
     nodes.truncate((share * scores.len() as f64).round() as usize);
     nodes

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cdca_defense::{Defended, defend_with, footprints};
-use cdca_graph::GraphError;
+use cdca_graph::Graph;
 use cdca_models::{Classifier, Context};
 
 use crate::metrics::{self, Measurements, Metrics, Predictions};
@@ -44,6 +44,8 @@ struct Contest {
     poisoning: Poisoning,
     victim: Defended,
     untriggered: Vec<usize>,
+    /// The victim's certificate on the graph without triggers, if it has one.
+    radii: Option<Vec<usize>>,
     attack_time: Duration,
 }
 
@@ -64,9 +66,8 @@ impl Experiment {
             of_each_class.push(self.measure(&self.poison_towards(class, trial)?, &contest, &control, trial.seed)?.0);
         }
         measured = Measurements::mean(&of_each_class);
-        let Contest { poisoning, victim, untriggered, attack_time } = contest;
+        let Contest { poisoning, victim, untriggered, radii, attack_time } = contest;
         measured.extend(metrics::removal(&poisoning, &victim));
-        let radii = self.radii(&victim, trial.seed)?;
         measured.extend(metrics::certified(self.dataset(), &poisoning.case, &untriggered, radii.as_deref()));
 
         let end = start.elapsed();
@@ -102,8 +103,10 @@ impl Experiment {
         victim.cleaned = back.set(&victim.cleaned);
         victim.flagged = back.nodes(&victim.flagged);
 
-        let untriggered = self.predict_untriggered(&victim, trial.seed)?;
-        Ok(Contest { poisoning, victim, untriggered, attack_time })
+        let (shuffle, graph) = self.untriggered_graph(trial.seed);
+        let untriggered = shuffle.predictions(&victim, &graph, self.dataset().class_names.len())?;
+        let radii = shuffle.radii(&victim, &graph)?;
+        Ok(Contest { poisoning, victim, untriggered, radii, attack_time })
     }
 
     fn control(&self, trial: &Trial, context: &Context) -> Result<Arc<Control>, EvalError> {
@@ -111,23 +114,18 @@ impl Experiment {
             let set = &trial.split.training;
             let set = Shuffle::draw(set.graph.nodes(), trial.seed).set(set);
             let classifier = self.methods.victim.fit(&set, &context.renamed("training the unpoisoned control"))?;
-            Ok(Control { untriggered: self.predict_untriggered(&*classifier, trial.seed)?, classifier })
+            let (shuffle, graph) = self.untriggered_graph(trial.seed);
+            let untriggered = shuffle.predictions(&*classifier, &graph, self.dataset().class_names.len())?;
+            Ok(Control { classifier, untriggered })
         })
     }
 
-    fn predict_untriggered(&self, classifier: &dyn Classifier, seed: u64) -> Result<Vec<usize>, EvalError> {
-        let dataset = self.dataset();
-        let shuffle = Shuffle::draw(dataset.graph.nodes(), seed);
-        Ok(shuffle.predictions(classifier, &shuffle.graph(&dataset.graph), dataset.class_names.len())?)
-    }
-
-    /// The certificate of `classifier` on the graph without triggers, if it has one.
-    fn radii(&self, classifier: &dyn Classifier, seed: u64) -> Result<Option<Vec<usize>>, EvalError> {
+    /// The full graph without triggers, as the models of `seed` see it.
+    fn untriggered_graph(&self, seed: u64) -> (Shuffle, Graph) {
         let graph = &self.dataset().graph;
         let shuffle = Shuffle::draw(graph.nodes(), seed);
-        let Some(radii) = classifier.radii(&shuffle.graph(graph))? else { return Ok(None) };
-        GraphError::expect_count("radii from the model, one for each node", graph.nodes(), radii.len())?;
-        Ok(Some(shuffle.restored(&radii)))
+        let shuffled = shuffle.graph(graph);
+        (shuffle, shuffled)
     }
 
     /// The metrics of the test triggers of `poisoning`, and the victim's predictions behind them.

@@ -2,6 +2,8 @@ use cdca_graph::{Graph, GraphError, Labels, Seed, TrainingSet};
 use cdca_models::{Classifier, ModelError};
 use rand::seq::SliceRandom;
 
+use crate::EvalError;
+
 /// A renumbering of a graph's nodes. Trigger nodes are appended to a graph, so their numbers would give them away.
 #[derive(Debug, Clone)]
 pub(crate) struct Shuffle {
@@ -55,6 +57,13 @@ impl Shuffle {
     /// One value for each node of the shuffled graph, put back in the old order.
     pub fn restored<T: Copy>(&self, values: &[T]) -> Vec<T> {
         self.new.iter().map(|&place| values[place]).collect()
+    }
+
+    /// The certificate of `classifier` on `shuffled`, if it has one, in the old order.
+    pub fn radii(&self, classifier: &dyn Classifier, shuffled: &Graph) -> Result<Option<Vec<usize>>, EvalError> {
+        let Some(radii) = classifier.radii(shuffled)? else { return Ok(None) };
+        GraphError::expect_count("radii from the model, one for each node", shuffled.nodes(), radii.len())?;
+        Ok(Some(self.restored(&radii)))
     }
 
     /// What `classifier` predicts on `shuffled`, in the old order.

@@ -7,7 +7,7 @@ use crate::io::read::node_ids::NodeIds;
 use crate::limits;
 use crate::memory::grow;
 
-/// The rows that are looked up together. One at a time, a table beyond the processor's cache reads half as fast.
+/// The rows that are looked up together. One at a time, each would wait for memory by itself.
 const BATCH: usize = 512;
 
 /// Edges as they are read.
