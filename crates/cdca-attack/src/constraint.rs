@@ -1,8 +1,10 @@
 use burn::tensor::{Device, Tensor};
 use cdca_graph::scores::quantile;
 use cdca_graph::{FeatureDomain, Row};
+use cdca_models::ScaledRows;
 use cdca_models::ops::{column, inverse_norms, row_dots, scale_rows};
 
+use crate::learning::TriggerRows;
 use crate::{FeatureMode, Task};
 
 /// A differentiable way to bring trigger rows within the rules.
@@ -42,6 +44,18 @@ impl Constraint {
             Self::Free if share > 0.0 => Self::Cap(own_cap()),
             Self::Cap(cap) if share > 0.0 => Self::Cap(cap.min(own_cap())),
             unchanged => unchanged,
+        }
+    }
+
+    /// [`Constraint::apply`] for rows that are still to be scaled. Where it can, it changes the factors alone.
+    pub(crate) fn apply_to_scaled(&self, ScaledRows { rows, factors }: ScaledRows<Tensor<2>>) -> TriggerRows {
+        match self {
+            Self::Free => TriggerRows::Scaled(ScaledRows { rows, factors }),
+            Self::Cap(cap) => {
+                let shrink = (inverse_norms(rows.clone()) * *cap / factors.clone()).clamp_max(1.0);
+                TriggerRows::Scaled(ScaledRows { rows, factors: factors * shrink })
+            }
+            Self::Simplex | Self::Ranges(..) => TriggerRows::Dense(self.apply(scale_rows(rows, factors))),
         }
     }
 

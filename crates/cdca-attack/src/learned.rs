@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use burn::tensor::Tensor;
-use cdca_models::{Context, IdleSetting, Method, ModelError, Needs, SettingError, Workload};
+use cdca_models::{Context, IdleSetting, Memo, Method, ModelError, Needs, SettingError, Workload};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -117,7 +117,8 @@ impl<G: GeneratorRecipe, T: LossTerm + Method + Clone + 'static> Attack for Lear
         let hosts = select_hosts(&self.hosts, task, context)?;
         let benign = self.reads().neighbours.then(|| self.hosts.benign_view(task, context)).transpose()?;
         let pseudo_labels = benign.as_ref().map_or(&[][..], |view| &view.predicted);
-        let problem = Problem { task, hosts: &hosts, pseudo_labels, embedding: self.hosts.embedding };
+        let embedding = self.hosts.embedding;
+        let problem = Problem { task, hosts: &hosts, pseudo_labels, embedding, constants: Memo::default() };
         let start = self.init(task, context)?;
 
         let context = context.stage("learning triggers");

@@ -3,8 +3,8 @@ use std::sync::Arc;
 use burn::tensor::{Tensor, activation::sigmoid};
 use cdca_models::ops::{Activation, Dropout, activate, column, product};
 use cdca_models::{
-    Adam, Context, Init, Method, ModelError, Needs, Network, OpenOverlay, Rows, SettingError, Trainable, Weights,
-    Workload,
+    Adam, Context, Init, Method, ModelError, Needs, Network, OpenOverlay, Rows, ScaledRows, SettingError, Trainable,
+    Weights, Workload,
 };
 use serde::{Deserialize, Serialize};
 
@@ -52,11 +52,11 @@ impl Default for GeneratorConfig {
     fn default() -> Self {
         Self {
             network: GeneratorNetwork::default(),
-            anchor_scale: 0.4,
+            anchor_scale: 0.1,
             norm_quantile: 0.0,
-            chain: false,
+            chain: true,
             edges: EdgeScore::Sigmoid,
-            edge_bias: 1.0,
+            edge_bias: 4.0,
         }
     }
 }
@@ -84,10 +84,11 @@ impl GeneratorRecipe for SubgraphRecipe {
         // Trigger nodes start on levels by their distance from the host, with edges within and between next levels.
         let last_level = if config.chain { setup.surrogate.layers } else { 2 }.min(size) - 1;
         let level = |node: usize| node.min(last_level);
-        let row_scales =
-            (0..size).map(|node| if level(node) < last_level { config.anchor_scale as f32 } else { 1.0 }).collect();
+        let scale = |node| if level(node) < last_level { config.anchor_scale as f32 } else { 1.0 };
+        let row_scales = column((0..size).map(scale), &context.device).reshape([1, size]);
         let sign = |(a, b)| if level(b) - level(a) > 1 { -1.0 } else { 1.0 };
-        let edge_biases = TriggerShape::pairs(size).map(|pair| sign(pair) * config.edge_bias as f32).collect();
+        let biases = TriggerShape::pairs(size).map(|pair| sign(pair) * config.edge_bias as f32);
+        let edge_biases = (size > 1).then(|| column(biases, &context.device).reshape([1, -1]));
         let shape = TriggerShape::new(&setup.task.rules, context.seed);
         Ok(SubgraphGenerator { weights, config, shape, row_scales, edge_biases, constraint, needs_dense_rows })
     }
@@ -129,9 +130,10 @@ pub struct SubgraphGenerator {
     weights: Weights,
     config: GeneratorConfig,
     shape: TriggerShape,
-    /// For each row of a trigger, its scale; for each inner pair, what is added to its score.
-    row_scales: Vec<f32>,
-    edge_biases: Vec<f32>,
+    /// The scale of each of a trigger's rows, as `[1, size]`.
+    row_scales: Tensor<2>,
+    /// What is added to the score of each inner pair, if there is one, as `[1, pairs]`.
+    edge_biases: Option<Tensor<2>>,
     constraint: Constraint,
     /// Whether a constraint or a loss reads the rows themselves, which makes factoring them pointless.
     needs_dense_rows: bool,
@@ -147,20 +149,20 @@ impl Generator for SubgraphGenerator {
         let size = self.shape.size;
         let encoded = hosts.rows().project(&self.weights["encoder.weight"]);
         let latent = activate(encoded, self.weights["encoder.bias"].clone(), Activation::Relu, Dropout::NONE);
-        let latent = Tensor::cat(vec![latent, Tensor::ones([count, 1], &surrogate.device())], 1);
+        let ones = Tensor::ones([count, 1], &surrogate.device());
+        let latent = Tensor::cat(vec![latent, ones.clone()], 1);
 
-        let for_each_host = |values: &[f32]| column(values.repeat(count), &surrogate.device());
         let basis = self.weights["features"].clone();
-        let scales = for_each_host(&self.row_scales);
+        let scales = product(ones, self.row_scales.clone()).reshape([count * size, 1]);
         let factors = Factors { latent: latent.clone(), basis, size, scales };
         let rows = if self.needs_dense_rows || count < surrogate.widths()[1] {
-            TriggerRows::Dense(self.constraint.apply(factors.dense()))
+            self.constraint.apply_to_scaled(ScaledRows { rows: factors.unscaled(), factors: factors.scales })
         } else {
             TriggerRows::Factored(factors)
         };
-        let edges = (size > 1).then(|| {
-            let scores =
-                product(latent, self.weights["structure"].clone()).reshape([-1, 1]) + for_each_host(&self.edge_biases);
+        let edges = self.edge_biases.clone().map(|biases| {
+            let scores = product(latent, self.weights["structure"].clone());
+            let scores = activate(scores, biases, Activation::Identity, Dropout::NONE).reshape([-1, 1]);
             let soft = if self.config.edges == EdgeScore::Sigmoid { sigmoid(scores) } else { scores };
             straight_through(soft.clone().without_autodiff().greater_elem(0.5).float(), soft)
         });

@@ -1,6 +1,13 @@
 //! Every epoch frees and takes the same large buffers, so the allocator should keep their pages.
 
-use mimalloc::{option_set, sys};
+use cdca_models::CacheAligned;
+use mimalloc::{MiMalloc, option_set, sys};
+
+/// The type of [`ALLOCATOR`].
+pub type Allocator = CacheAligned<MiMalloc>;
+
+/// The global allocator under which the kernels are fastest.
+pub const ALLOCATOR: Allocator = CacheAligned(MiMalloc);
 
 /// The bytes from which a run's epochs take buffers past 32 MB.
 const LARGE_RUN: u64 = 2 << 30;

@@ -4,7 +4,7 @@
 //!
 //! ```no_run
 //! #[global_allocator]
-//! static ALLOCATOR: cdca_cli::Allocator = cdca_cli::Allocator;
+//! static ALLOCATOR: cdca_cli::Allocator = cdca_cli::ALLOCATOR;
 //!
 //! fn main() -> std::process::ExitCode {
 //!     let registry = cdca_eval::Registry::default();
@@ -35,10 +35,8 @@ use cdca_eval::{EvalError, Registry};
 use cdca_graph::LoadError;
 use cdca_report::ReportError;
 use clap::Parser;
-/// An allocator that keeps the pages of the large buffers that every epoch frees and takes again.
-pub use mimalloc::MiMalloc as Allocator;
 
-pub use self::allocator::prepare_for as prepare_allocator;
+pub use self::allocator::{ALLOCATOR, Allocator, prepare_for as prepare_allocator};
 
 /// Run and compare backdoor attacks on graph neural networks, and defenses against them.
 #[derive(Parser)]

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 #[global_allocator]
-static ALLOCATOR: cdca_cli::Allocator = cdca_cli::Allocator;
+static ALLOCATOR: cdca_cli::Allocator = cdca_cli::ALLOCATOR;
 
 fn main() -> ExitCode {
     cdca_cli::main(&cdca_eval::Registry::default())

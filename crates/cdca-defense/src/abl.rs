@@ -48,7 +48,8 @@ impl AblConfig {
     fn suspects(&self, set: &TrainingSet, trainer: &Trainer, context: &Context) -> Result<Vec<usize>, ModelError> {
         let recipe = VictimConfig { epochs: self.epochs, ..trainer.config().clone() };
         let probe = trainer.with_config(recipe)?.keeping_last_epoch().fit(set, context)?;
-        let logits = probe.logits(&Field::new(&set.graph, &set.labelled.nodes, probe.depth(), &context.device));
+        let field = Field::new(&set.graph, &set.labelled.nodes, probe.depth(), &context.device).for_one_use();
+        let logits = probe.logits(&field);
         let fits = download(cross_entropy(logits, &Classes::new(&set.labelled.classes, &context.device)).neg())?;
         Ok(highest(fits.values(), self.share).into_iter().map(|row| set.labelled.nodes[row]).collect())
     }

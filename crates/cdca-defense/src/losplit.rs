@@ -8,6 +8,7 @@
 //!
 //! The authors tune the epochs, the learning rate and γ for each attack and data set. Here one setting serves all.
 
+use burn::tensor::Tensor;
 use cdca_graph::{Labels, TrainingSet};
 use cdca_models::ops::{Classes, Dropout, cross_entropy, download};
 use cdca_models::{Adam, Context, Field, Method, ModelError, SettingError, Source, Trainer};
@@ -20,6 +21,8 @@ use crate::{Defense, DefenseKind, Plan};
 /// `−ln 1e-10`, which stands in for the logarithm of a one-hot label's zeros.
 const REVERSE_SCALE: f32 = 23.03;
 const MIXTURE_STEPS: usize = 30;
+/// The losses of so many epochs are read back together, as a GPU stands still meanwhile.
+const EPOCHS_PER_READ: usize = 50;
 
 /// The `[defense.losplit]` table.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -72,16 +75,18 @@ impl LoSplitConfig {
         let mut network = trainer.init(set.graph.features().width(), set.classes, context);
         let mut adam = Adam::new("LoSplit probe", self.learning_rate, recipe.weight_decay);
         let (mut rng, mut clusters) = (context.seed.stream("dropout").rng(), Vec::new());
-        for _ in context.steps(self.epochs) {
+        let mut unread = Vec::new();
+        for epoch in context.steps(self.epochs) {
             adam.step(&mut network, |network| {
                 let dropout = || Dropout::draw(recipe.dropout as f32, &mut rng);
                 Ok(losses(network.logits_from(network.first_layer(&field), &field, dropout)).mean())
             })?;
-            clusters.extend(low_cluster(
-                &set.labelled,
-                download(losses(network.logits(&field)))?.values(),
-                set.classes,
-            ));
+            unread.push(losses(network.logits(&field)).reshape([1, set.labelled.nodes.len()]));
+            if unread.len() == EPOCHS_PER_READ || epoch + 1 == self.epochs {
+                let by_epoch = download(Tensor::cat(std::mem::take(&mut unread), 0))?;
+                let low = |row| low_cluster(&set.labelled, by_epoch.row(row), set.classes);
+                clusters.extend((0..by_epoch.rows()).filter_map(low));
+            }
         }
         adam.check()?;
         Ok(clusters.into_iter().max_by(|a, b| a.gap.total_cmp(&b.gap)))

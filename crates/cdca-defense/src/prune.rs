@@ -75,7 +75,11 @@ impl PruneConfig {
         if let Threshold::Absolute(threshold) = self.threshold {
             return threshold as f32;
         }
-        let mut cosines: Vec<f32> = graph.adjacency().edges().map(|(a, b)| cosine(graph, a, b)).collect();
+        let adjacency = graph.adjacency();
+        let messages = (0..graph.nodes()).flat_map(|to| adjacency.neighbours(to).map(move |from| (to, from)));
+        let once_for_each_edge =
+            messages.zip(graph.message_cosines()).filter(|&((to, from), _)| to < from || !adjacency.receives(from, to));
+        let mut cosines = Vec::from_iter(once_for_each_edge.map(|(_, cosine)| cosine));
         let count = (self.share * cosines.len() as f64).round() as usize;
         count.checked_sub(1).map_or(f32::NEG_INFINITY, |last| *cosines.select_nth_unstable_by(last, f32::total_cmp).1)
     }
@@ -83,12 +87,8 @@ impl PruneConfig {
 
 /// `graph` without the edges whose ends have a cosine of at most `threshold`.
 pub(crate) fn pruned(graph: &Graph, threshold: f32) -> Graph {
-    graph.retain(|to, from| cosine(graph, to, from) > threshold)
-}
-
-/// The same number for both directions of an edge, to the last bit.
-fn cosine(graph: &Graph, a: usize, b: usize) -> f32 {
-    graph.features().row(a.min(b)).cosine(graph.features().row(a.max(b)))
+    let mut cosines = graph.message_cosines().into_iter();
+    graph.retain(|_, _| cosines.next().is_some_and(|cosine| cosine > threshold))
 }
 
 impl Defense for Prune {

@@ -92,7 +92,7 @@ impl RigbdConfig {
         let mut swings = vec![0.0; intact.rows()];
         let mut rng = context.seed.stream("dropped edges").rng();
         for _ in 0..self.draws {
-            let perturbed = predict(&field_in(&self.perturbed(&set.graph, &mut rng)))?;
+            let perturbed = predict(&field_in(&self.perturbed(&set.graph, &mut rng)).for_one_use())?;
             for (row, swing) in swings.iter_mut().enumerate() {
                 *swing += divergence(intact.row(row), perturbed.row(row));
             }

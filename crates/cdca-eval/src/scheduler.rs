@@ -44,7 +44,7 @@ impl Capacity {
     /// An error if one run does not fit even alone.
     pub fn admit(self, experiment: &Experiment) -> Result<(), OutOfMemory> {
         let needed = experiment.memory_needed();
-        if needed > self.memory && experiment.config().backend != Backend::Wgpu {
+        if needed > self.memory && experiment.backend().shares_host_memory {
             return Err(OutOfMemory { what: "this run".into(), needed, available: self.memory });
         }
         Ok(())

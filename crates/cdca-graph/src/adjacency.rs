@@ -84,7 +84,7 @@ impl Adjacency {
         once.map(|(to, from)| (to.min(from), to.max(from)))
     }
 
-    /// Keeps the messages for which `keep(to, from)` holds.
+    /// Keeps the messages for which `keep(to, from)` holds. It is asked in rising order of both.
     pub fn retain(&self, mut keep: impl FnMut(usize, usize) -> bool) -> Self {
         let mut kept = Self { offsets: vec![0], senders: Vec::with_capacity(self.senders.len()) };
         (0..self.nodes()).for_each(|to| kept.push(self.neighbours(to).filter(|&from| keep(to, from))));

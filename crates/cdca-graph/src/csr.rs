@@ -28,10 +28,9 @@ impl Csr {
     }
 
     /// Takes over SciPy's `indptr`, `indices` and `data`, if they fit together.
-    #[cfg(feature = "io")]
-    pub(crate) fn from_parts(width: usize, offsets: Vec<u32>, columns: Vec<u32>, values: Vec<f32>) -> Option<Self> {
+    pub fn from_parts(width: usize, offsets: Vec<u32>, columns: Vec<u32>, values: Vec<f32>) -> Option<Self> {
         let spans_all = offsets.first() == Some(&0) && offsets.last().map(|&end| end as usize) == Some(columns.len());
-        let in_range = columns.iter().all(|&column| (column as usize) < width);
+        let in_range = columns.iter().copied().max().is_none_or(|last| (last as usize) < width);
         let fits = spans_all && in_range && offsets.is_sorted() && columns.len() == values.len();
         fits.then_some(Self { width, offsets, columns, values })
     }
@@ -57,11 +56,13 @@ impl Csr {
         self.end_row();
     }
 
+    #[inline]
     fn end_row(&mut self) {
         self.offsets.push(u32::try_from(self.columns.len()).expect("at most u32::MAX entries"));
     }
 
     /// The number of rows.
+    #[inline]
     pub fn rows(&self) -> usize {
         self.offsets.len() - 1
     }
@@ -94,9 +95,30 @@ impl Csr {
     }
 
     /// The `(column, value)` entries of one row.
+    #[inline]
     pub fn entries(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, f32)> + Clone + '_ {
         let (columns, values) = self.row(row);
         columns.iter().map(|&column| column as usize).zip(values.iter().copied())
+    }
+
+    /// Its first `rows`, as a matrix of `width` columns.
+    ///
+    /// # Panics
+    /// If it has fewer rows, or they have an entry beyond that width.
+    pub fn corner(&self, rows: usize, width: usize) -> Self {
+        let end = self.offsets[rows] as usize;
+        Self::from_parts(width, self.offsets[..=rows].into(), self.columns[..end].into(), self.values[..end].into())
+            .expect("the rows fit in the corner")
+    }
+
+    /// A matrix of `width` columns, in which each entry has moved to `new_column` of its own, or is left out.
+    /// It panics where [`Csr::push_row`] does.
+    pub fn with_columns(&self, width: usize, new_column: impl Fn(usize) -> Option<usize>) -> Self {
+        let mut moved = Self::with_capacity(width, self.values.len());
+        for row in 0..self.rows() {
+            moved.push_row(self.entries(row).filter_map(|(column, value)| Some((new_column(column)?, value))));
+        }
+        moved
     }
 
     /// The transpose, by a counting sort.

@@ -18,6 +18,7 @@
 //! ```
 
 mod adjacency;
+mod cosines;
 mod csr;
 mod dataset;
 mod domain;

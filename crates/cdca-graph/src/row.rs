@@ -19,7 +19,7 @@ pub enum Norm {
 }
 
 /// Within these bounds, sums of squares and products in `f32` neither overflow nor lose their small terms.
-const SAFE: RangeInclusive<f32> = 1e-30..=1e30;
+pub(crate) const SAFE: RangeInclusive<f32> = 1e-30..=1e30;
 
 impl Norm {
     /// The length of `row`, or `f32::MAX` if it is longer than that.
@@ -73,7 +73,7 @@ impl<'a> Row<'a> {
         if SAFE.contains(&squares) { squares.sqrt() } else { Norm::L2.of(self) }
     }
 
-    fn sum_of_squares(self) -> f32 {
+    pub(crate) fn sum_of_squares(self) -> f32 {
         self.values().iter().map(|value| value * value).sum()
     }
 
@@ -105,8 +105,8 @@ impl<'a> Row<'a> {
     fn narrow_dot(self, other: Row<'_>) -> f32 {
         match (self, other) {
             (Row::Dense(a), Row::Dense(b)) => a.iter().zip(b).map(|(a, b)| a * b).sum(),
-            (sparse, Row::Dense(dense)) | (Row::Dense(dense), sparse) => {
-                sparse.entries().map(|(column, value)| value * dense[column]).sum()
+            (Row::Sparse(columns, values), Row::Dense(dense)) | (Row::Dense(dense), Row::Sparse(columns, values)) => {
+                columns.iter().zip(values).map(|(&column, value)| value * dense[column as usize]).sum()
             }
             (Row::Sparse(a_columns, a_values), Row::Sparse(b_columns, b_values)) => {
                 // A merge whose steps do not branch, since which row is ahead cannot be predicted.

@@ -10,7 +10,7 @@ use cdca_models::{Backend, Sparse};
 use rayon::prelude::*;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: cdca_models::CacheAligned<mimalloc::MiMalloc> = cdca_models::CacheAligned(mimalloc::MiMalloc);
 
 const REPEATS: usize = 7;
 

@@ -8,7 +8,7 @@ use cdca_models::vote::{BoundedVote, Say, VoteRecipe};
 use cdca_models::{Backend, Classifier, Context, LabelLoss, ModelError, Trainer, VictimConfig};
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: cdca_models::CacheAligned<mimalloc::MiMalloc> = cdca_models::CacheAligned(mimalloc::MiMalloc);
 
 const REPEATS: usize = 3;
 

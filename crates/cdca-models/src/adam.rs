@@ -7,8 +7,8 @@ use crate::{ModelError, Trainable};
 
 const EPSILON: f64 = 1e-8;
 
-/// Steps between two read-backs. Each one makes the host wait for a GPU.
-pub(crate) const READ_BACK_EVERY: usize = 25;
+/// Rounds between two checks of the losses. Each one makes the host wait for a GPU.
+const CHECK_EVERY: usize = 100;
 
 /// Adam with L2 added to the gradient, as in PyTorch, fused into one pass over each matrix.
 #[derive(Debug)]
@@ -17,14 +17,21 @@ pub struct Adam {
     rate: f64,
     decay: f64,
     steps: usize,
+    steps_per_round: usize,
     moments: Vec<(Tensor<2>, Tensor<2>)>,
-    unchecked_losses: Vec<Tensor<1>>,
+    /// The sum of the losses since the last check.
+    unchecked: Option<Tensor<1>>,
 }
 
 impl Adam {
     /// An optimiser for one model. `model` names it in the error that a NaN loss gives.
     pub fn new(model: &'static str, rate: f64, decay: f64) -> Self {
-        Self { model, rate, decay, steps: 0, moments: Vec::new(), unchecked_losses: Vec::new() }
+        Self { model, rate, decay, steps: 0, steps_per_round: 1, moments: Vec::new(), unchecked: None }
+    }
+
+    /// This optimiser for an inner loop of so many steps, which it then checks no more often than the outer one.
+    pub fn with_steps_per_round(self, steps_per_round: usize) -> Self {
+        Self { steps_per_round, ..self }
     }
 
     /// One step down the gradient of `loss`, which gets a copy of the model whose weights are tracked.
@@ -41,7 +48,8 @@ impl Adam {
     /// The same for a loss that was already computed from the [tracked](Trainable::tracked) copy.
     pub fn descend<M: Trainable>(&mut self, model: &mut M, mut tracked: M, loss: Tensor<1>) -> Result<(), ModelError> {
         let mut gradients = loss.backward();
-        self.unchecked_losses.push(loss.without_autodiff());
+        let loss = loss.without_autodiff();
+        self.unchecked = Some(self.unchecked.take().map_or(loss.clone(), |earlier| earlier + loss));
         self.steps += 1;
         let [mean_bias, variance_bias] = MOMENTUM.map(|momentum| 1.0 - f64::from(momentum).powf(self.steps as f64));
         let step = AdamStep {
@@ -63,17 +71,15 @@ impl Adam {
             tensors.push(Tensor::from_dispatch(weights));
             self.moments.push((Tensor::from_dispatch(mean), Tensor::from_dispatch(variance)));
         }
-        if self.steps.is_multiple_of(READ_BACK_EVERY) { self.check() } else { Ok(()) }
+        if self.steps.is_multiple_of(CHECK_EVERY * self.steps_per_round) { self.check() } else { Ok(()) }
     }
 
     /// An error if a loss or a gradient so far was not finite. Steps check now and then; call this after the last one.
     pub fn check(&mut self) -> Result<(), ModelError> {
-        if self.unchecked_losses.is_empty() {
-            return Ok(());
-        }
+        let Some(unchecked) = self.unchecked.take() else { return Ok(()) };
         // A gradient whose square overflows leaves the loss finite, but freezes its weight.
-        self.unchecked_losses.extend(self.moments.iter().map(|(_, variance)| variance.clone().sum()));
-        let losses = download(Tensor::cat(std::mem::take(&mut self.unchecked_losses), 0).unsqueeze())?;
+        let variances = self.moments.iter().map(|(_, variance)| variance.clone().sum());
+        let losses = download(Tensor::cat(variances.chain([unchecked]).collect(), 0).unsqueeze())?;
         if losses.values().iter().all(|loss| loss.is_finite()) { Ok(()) } else { Err(ModelError::Diverged(self.model)) }
     }
 }

@@ -5,6 +5,9 @@ use rand::seq::index::sample;
 use crate::ops::{download, row_dots, upload};
 use crate::{Adam, Context, FeatureRows, Mlp, ModelError, Needs, Workload};
 
+/// About as many feature values are scored at a time.
+const SCORED_VALUES: usize = 1 << 18;
+
 /// The feature autoencoder of DPGBA's and SPEAR's code, which both an attack and a defense use.
 ///
 /// Its widths are `d → 2d/3 → d/3 → 2d/3 → d`, with ReLUs and a last sigmoid. The defaults depart from that code in
@@ -72,11 +75,10 @@ impl FittedAutoencoder {
     /// Its mean squared error on each row.
     pub fn errors(&self, features: &Features) -> Result<Vec<f32>, ModelError> {
         GraphError::expect_count("features for this autoencoder", self.width, features.width())?;
-        let mut all = Vec::with_capacity(features.nodes());
-        for batch in Vec::from_iter(0..features.nodes()).chunks(self.batch) {
-            all.extend(download(errors(&self.mlp, features, batch, &self.device))?.values());
-        }
-        Ok(all)
+        let nodes = Vec::from_iter(0..features.nodes());
+        let batches = nodes.chunks((SCORED_VALUES / self.width.max(1)).max(self.batch));
+        let errors = batches.map(|batch| errors(&self.mlp, features, batch, &self.device));
+        Ok(download(Tensor::cat(errors.collect(), 0))?.into_values())
     }
 }
 

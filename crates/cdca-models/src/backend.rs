@@ -1,4 +1,5 @@
 use std::fmt;
+use std::sync::Arc;
 
 use burn::tensor::Device;
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,7 @@ pub enum Backend {
 }
 
 /// An opened backend.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Opened {
     /// The device to create tensors on.
     pub device: Device,
@@ -27,6 +28,10 @@ pub struct Opened {
     pub adapter: Option<String>,
     /// The size of the largest tensor that the device can work on, in bytes.
     pub buffer_limit: u64,
+    /// Whether its tensors take the machine's main memory, as they do on all but a separate graphics card.
+    pub shares_host_memory: bool,
+    /// How many of the wanted bytes a GPU has free.
+    pub(crate) room: Option<Arc<dyn Fn(u64) -> u64 + Send + Sync>>,
 }
 
 impl Backend {
@@ -40,7 +45,8 @@ impl Backend {
 
     /// Opens the backend, or says what to do to get it.
     pub fn open(self) -> Result<Opened, ModelError> {
-        let host = |device| Ok(Opened { device, adapter: None, buffer_limit: u64::MAX });
+        let host =
+            |device| Ok(Opened { device, adapter: None, buffer_limit: u64::MAX, shares_host_memory: true, room: None });
         match self {
             Self::Cpu => host(Device::flex()),
             #[cfg(feature = "ndarray")]
@@ -48,9 +54,8 @@ impl Backend {
             Self::Ndarray => host(Device::ndarray()),
             #[cfg(feature = "wgpu")]
             Self::Wgpu => {
-                // An adapter can be opened only once per process.
                 static GPU: std::sync::OnceLock<Result<Opened, ModelError>> = std::sync::OnceLock::new();
-                GPU.get_or_init(open_gpu).clone()
+                GPU.get_or_init(crate::kernels::gpu::adapter::open).clone()
             }
             #[allow(unreachable_patterns)]
             missing => Err(ModelError::NotCompiled(missing)),
@@ -58,13 +63,18 @@ impl Backend {
     }
 }
 
-#[cfg(feature = "wgpu")]
-fn open_gpu() -> Result<Opened, ModelError> {
-    let (device, setup) =
-        Device::wgpu_options().init_with_setup().map_err(|error| ModelError::NoAdapter(error.to_string()))?;
-    let (info, limits) = (setup.adapter.get_info(), setup.device.limits());
-    let adapter = Some(format!("{} ({:?}, {:?})", info.name, info.device_type, info.backend));
-    Ok(Opened { device, adapter, buffer_limit: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) })
+impl Opened {
+    /// How many bytes the device has free, if that is fewer than `wanted`. Only a GPU tells.
+    pub fn lacks_room_for(&self, wanted: u64) -> Option<u64> {
+        self.room.as_ref().map(|room| room(wanted)).filter(|&free| free < wanted)
+    }
+}
+
+impl fmt::Debug for Opened {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Opened");
+        fields.field("device", &self.device).field("adapter", &self.adapter).finish_non_exhaustive()
+    }
 }
 
 impl fmt::Display for Backend {

@@ -1,8 +1,9 @@
 use std::any::Any;
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// Results that several runs on one training set share, such as a trained model. A clone shares its contents.
+/// Values that are made once and then kept, such as a trained model or a loop's constants. A clone shares them.
 #[derive(Debug, Clone, Default)]
 pub struct Memo(Arc<Mutex<HashMap<String, Arc<dyn Any + Send + Sync>>>>);
 
@@ -20,5 +21,11 @@ impl Memo {
         let value = Arc::new(make()?);
         entries().insert(key, value.clone());
         Ok(value)
+    }
+
+    /// The same for a value that cannot fail to be made.
+    pub fn kept<T: Any + Send + Sync>(&self, key: impl Into<String>, make: impl FnOnce() -> T) -> Arc<T> {
+        let Ok(value) = self.get_or_make(key.into(), || Ok::<_, Infallible>(make()));
+        value
     }
 }

@@ -6,7 +6,7 @@ use cdca_graph::{Graph, GraphError, Matrix};
 
 use crate::layers::{Layer, LayerShape};
 use crate::ops::{Activation, Dropout, activate, download};
-use crate::{Classifier, Context, Field, Init, ModelError, Trainable, Weights};
+use crate::{Classifier, Context, FeatureRows, Field, Init, ModelError, Rows, Trainable, Weights};
 
 /// A stack of message-passing layers: `H' = dropout(activation(layer(H) + b))`, with plain logits after the last.
 #[derive(Debug, Clone)]
@@ -16,6 +16,8 @@ pub struct Network {
     weights: Weights,
     /// Where each layer's matrices are in `weights`. Its bias follows them.
     spans: Vec<Range<usize>>,
+    /// The features of one graph times its first matrix, until that changes.
+    projected: Option<Tensor<2>>,
 }
 
 impl Network {
@@ -32,7 +34,7 @@ impl Network {
             spans.push(first..weights.names().len());
             weights.push(format!("layers.{index}.bias"), Matrix::zeros(1, shape.outputs), &context.device);
         }
-        Self { layer, widths: widths.to_vec(), weights, spans }
+        Self { layer, widths: widths.to_vec(), weights, spans, projected: None }
     }
 
     /// The number of layers.
@@ -55,10 +57,40 @@ impl Network {
         self.weights.tensors()[0].device().without_autodiff()
     }
 
+    /// This GCN for the fields of one graph alone, which share one product of that graph's `features` with its first
+    /// weights. `features` has the row of every node.
+    pub fn on_graph_with(self, features: &FeatureRows) -> Self {
+        Self { projected: Some(features.project(&self.weights.tensors()[0])), ..self }
+    }
+
+    /// A copy that no gradient flows to.
+    pub fn detached(&self) -> Self {
+        let mut detached = self.clone();
+        for tensor in detached.weights.tensors_mut().iter_mut().chain(&mut detached.projected) {
+            *tensor = tensor.clone().without_autodiff();
+        }
+        detached
+    }
+
     /// The first layer's output before its bias. No dropout precedes it, so several passes can share it.
     pub fn first_layer(&self, field: &Field) -> Tensor<2> {
         assert_eq!(field.hops().len(), self.depth(), "a field has one hop per layer");
-        self.layer.forward(&self.weights.tensors()[self.spans[0].clone()], &field.hops()[0], &field.features())
+        let features = field.features_with(self.projected.as_ref());
+        self.layer.forward(&self.weights.tensors()[self.spans[0].clone()], &field.hops()[0], &features)
+    }
+
+    /// What the first layer writes without dropout.
+    pub fn first_state(&self, field: &Field) -> Tensor<2> {
+        self.state(0, self.first_layer(field), || Dropout::NONE)
+    }
+
+    /// What a layer writes, from its `output` before the bias.
+    fn state(&self, layer: usize, output: Tensor<2>, dropout: impl FnOnce() -> Dropout) -> Tensor<2> {
+        let bias = self.weights.tensors()[self.spans[layer].end].clone();
+        if layer + 1 == self.depth() {
+            return activate(output, bias, Activation::Identity, Dropout::NONE);
+        }
+        activate(output, bias, self.layer.activation(), dropout())
     }
 
     /// What each layer writes, the logits last, going on from [`Network::first_layer`].
@@ -69,10 +101,7 @@ impl Network {
                 None => first.clone(),
                 Some(state) => self.layer.forward(&self.weights.tensors()[span.clone()], hop, &state.clone().into()),
             };
-            let is_last = states.len() + 1 == self.depth();
-            let (activation, dropout) =
-                if is_last { (Activation::Identity, Dropout::NONE) } else { (self.layer.activation(), dropout()) };
-            states.push(activate(output, self.weights.tensors()[span.end].clone(), activation, dropout));
+            states.push(self.state(states.len(), output, &mut dropout));
         }
         states
     }
@@ -97,10 +126,10 @@ impl Network {
         GraphError::expect_count("features for this model", self.widths[0], graph.features().width())
     }
 
-    /// The field of every node of `graph`.
+    /// The field of every node of `graph`, [for one use](Field::for_one_use).
     pub fn whole_field(&self, graph: &Graph) -> Result<Field, ModelError> {
         self.expect_features_of(graph)?;
-        Ok(Field::new(graph, &Vec::from_iter(0..graph.nodes()), self.depth(), &self.device()))
+        Ok(Field::new(graph, &Vec::from_iter(0..graph.nodes()), self.depth(), &self.device()).for_one_use())
     }
 
     /// The logits of every node of `graph`.
@@ -132,6 +161,7 @@ impl Classifier for Network {
 
 impl Trainable for Network {
     fn weights_mut(&mut self) -> &mut Weights {
+        self.projected = None;
         &mut self.weights
     }
 }

@@ -7,17 +7,20 @@ use burn::tensor::{Device, Tensor, TensorData};
 use cdca_graph::{Matrix, Rng};
 use rand::RngExt;
 
-use crate::kernels::{Differentiable, Gate};
+use crate::kernels::{Backward, Differentiable, Gate};
+use crate::traffic::{READ_BACKS, UPLOADS};
 use crate::{ModelError, Sparse};
 
 /// Copies a matrix to a device.
 pub fn upload(matrix: Matrix, device: &Device) -> Tensor<2> {
+    UPLOADS.count();
     let shape = [matrix.rows(), matrix.width()];
     Tensor::from_data(TensorData::new(matrix.into_values(), shape), device)
 }
 
 /// A `[values, 1]` tensor.
 pub fn column(values: impl IntoIterator<Item = f32>, device: &Device) -> Tensor<2> {
+    UPLOADS.count();
     let values: Vec<f32> = values.into_iter().collect();
     let shape = [values.len(), 1];
     Tensor::from_data(TensorData::new(values, shape), device)
@@ -25,6 +28,7 @@ pub fn column(values: impl IntoIterator<Item = f32>, device: &Device) -> Tensor<
 
 /// Copies a tensor back to host memory.
 pub fn download(tensor: Tensor<2>) -> Result<Matrix, ModelError> {
+    READ_BACKS.count();
     let [rows, width] = tensor.dims();
     let values = tensor.try_into_vec_as().map_err(|error| ModelError::Device(error.to_string()))?;
     Ok(Matrix::new(rows, width, values)?)
@@ -36,7 +40,7 @@ pub fn sparse_product(matrix: &Sparse, x: Tensor<2>) -> Tensor<2> {
     Tensor::from_dispatch(Dispatch::sparse_product(x.into_dispatch(), matrix))
 }
 
-/// The given rows of `x`.
+/// The given rows of `x`. Each call uploads their numbers, so a loop should keep a [`Sparse::gather`] instead.
 pub fn gather(x: Tensor<2>, rows: impl IntoIterator<Item = usize>) -> Tensor<2> {
     sparse_product(&Sparse::gather(x.dims()[0], rows), x)
 }
@@ -50,6 +54,23 @@ pub fn weighted_product(pattern: &Sparse, weights: Tensor<2>, x: Tensor<2>) -> T
     Tensor::from_dispatch(Dispatch::weighted_product(x.into_dispatch(), weights.into_dispatch(), pattern))
 }
 
+/// `sum` plus the [`weighted_product`] with one head. Empty rows of `pattern` cost next to nothing.
+pub fn add_weighted_product(sum: Tensor<2>, pattern: &Sparse, weights: Tensor<2>, x: Tensor<2>) -> Tensor<2> {
+    let [rows, width] = x.dims();
+    assert_eq!([sum.dims(), weights.dims()], [[pattern.csr().rows(), width], [pattern.entries(), 1]]);
+    assert_eq!(pattern.csr().width(), rows, "columns of the pattern and rows of the tensor");
+    let [sum, x, weights] = [sum, x, weights].map(Tensor::into_dispatch);
+    Tensor::from_dispatch(Dispatch::add_weighted_product(sum, x, weights, pattern))
+}
+
+/// The same with `constant · x` as the sum, and a faster gradient.
+pub fn partly_weighted_product(constant: &Sparse, pattern: &Sparse, weights: Tensor<2>, x: Tensor<2>) -> Tensor<2> {
+    let shapes = [constant, pattern].map(|matrix| [matrix.csr().rows(), matrix.csr().width()]);
+    assert_eq!((shapes, weights.dims()), ([[shapes[0][0], x.dims()[0]]; 2], [pattern.entries(), 1]));
+    let [x, weights] = [x, weights].map(Tensor::into_dispatch);
+    Tensor::from_dispatch(Dispatch::partly_weighted_product(x, weights, constant, pattern))
+}
+
 /// `a[i] · b[j]` for each entry `(i, j)` of `pattern`, as `[entries, 1]`.
 pub fn sampled_dots(pattern: &Sparse, a: Tensor<2>, b: Tensor<2>) -> Tensor<2> {
     let width = a.dims()[1];
@@ -59,12 +80,14 @@ pub fn sampled_dots(pattern: &Sparse, a: Tensor<2>, b: Tensor<2>) -> Tensor<2> {
 
 /// `a[i] · b[i]` for each row, as `[rows, 1]`.
 pub fn row_dots(a: Tensor<2>, b: Tensor<2>) -> Tensor<2> {
-    sampled_dots(&diagonal(a.dims()[0]), a, b)
+    assert_eq!(a.dims(), b.dims());
+    Tensor::from_dispatch(Dispatch::row_dots(a.into_dispatch(), b.into_dispatch()))
 }
 
 /// Each row of `x` times its value in the `[rows, 1]` tensor `factors`.
 pub fn scale_rows(x: Tensor<2>, factors: Tensor<2>) -> Tensor<2> {
-    weighted_product(&diagonal(x.dims()[0]), factors, x)
+    assert_eq!(factors.dims(), [x.dims()[0], 1], "the shape of the factors");
+    Tensor::from_dispatch(Dispatch::scale_rows(x.into_dispatch(), factors.into_dispatch()))
 }
 
 /// One over each row's Euclidean norm, as `[rows, 1]`. It stays finite, with a finite gradient, on a row of zeros.
@@ -77,8 +100,16 @@ pub fn unit_rows(x: Tensor<2>) -> Tensor<2> {
     scale_rows(x.clone(), inverse_norms(x))
 }
 
-fn diagonal(rows: usize) -> Sparse {
-    Sparse::gather(rows, 0..rows)
+/// `log Σ_j exp(queries[i] · keys[j])` for each query, over the keys that have a 1 in the `[keys, 1]` tensor `mask`.
+///
+/// It is hugely negative if none has. Gradients flow to the queries alone.
+pub fn log_sum_exp_of_dots(queries: Tensor<2>, keys: Tensor<2>, mask: Tensor<2>) -> Tensor<2> {
+    assert_eq!([keys.dims(), mask.dims()], [[mask.dims()[0], queries.dims()[1]], [keys.dims()[0], 1]]);
+    let [fixed, keys, mask] = [queries.clone(), keys, mask].map(Tensor::without_autodiff);
+    let (log_sums, slopes) =
+        Dispatch::attend(fixed.clone().into_dispatch(), keys.into_dispatch(), mask.into_dispatch());
+    // The first term is 0, and has the wanted gradient.
+    row_dots(queries - fixed, Tensor::from_dispatch(slopes)) + Tensor::from_dispatch(log_sums)
 }
 
 /// The softmax of `[entries, heads]` scores over the entries of each row of `pattern`.
@@ -175,6 +206,6 @@ pub fn cross_entropy(logits: Tensor<2>, classes: &Classes) -> Tensor<2> {
 
 /// The same with one class for all rows.
 pub fn cross_entropy_to(logits: Tensor<2>, class: usize) -> Tensor<2> {
-    let classes = Classes::new(&vec![class; logits.dims()[0]], &logits.device().without_autodiff());
-    cross_entropy(logits, &classes)
+    let column = Tensor::full([logits.dims()[0], 1], class as f32, &logits.device().without_autodiff());
+    cross_entropy(logits, &Classes { column, largest: class })
 }

@@ -4,12 +4,11 @@ use burn::tensor::Tensor;
 use cdca_graph::TrainingSet;
 use serde::{Deserialize, Serialize};
 
-use crate::adam::READ_BACK_EVERY;
 use crate::layers::{Gcn, Layer};
-use crate::ops::{Dropout, download};
+use crate::ops::Dropout;
 use crate::{
-    Adam, Classifier, Context, Field, IdleSetting, LabelLoss, Loss, Method, ModelError, Needs, Network, SettingError,
-    Trainable, Victim, Workload,
+    Adam, Best, Classifier, Context, Field, IdleSetting, LabelLoss, Loss, Method, ModelError, Needs, Network,
+    SettingError, Trainable, Victim, Workload,
 };
 
 /// The size of a network and how it is trained.
@@ -107,7 +106,7 @@ impl Trainer {
         let mut network = self.init(set.graph.features().width(), set.classes, context);
         let mut adam = Adam::new("node classifier", config.learning_rate, config.weight_decay);
         let mut rng = context.seed.stream("dropout").rng();
-        let mut best = BestEpoch::default();
+        let mut best = Best::default();
         for epoch in context.steps(config.epochs) {
             let tracked = network.tracked();
             let first = tracked.first_layer(&training);
@@ -115,15 +114,14 @@ impl Trainer {
             if epoch > 0 && !self.keeps_last_epoch {
                 let shared =
                     if config.layers > 1 { first.clone().without_autodiff() } else { network.first_layer(&validation) };
-                best.offer(truth.hits(network.logits_from(shared, &validation, || Dropout::NONE)), &network)?;
+                best.offer(truth.hits(network.logits_from(shared, &validation, || Dropout::NONE)), &network);
             }
             let logits = tracked.logits_from(first, &training, || Dropout::draw(config.dropout as f32, &mut rng));
             adam.descend(&mut network, tracked, loss(logits)?)?;
         }
         adam.check()?;
-        best.offer(truth.hits(network.logits(&validation)), &network)?;
-        best.settle()?;
-        Ok(best.leader.map_or(network, |(_, network)| network))
+        best.offer(truth.hits(network.logits(&validation)), &network);
+        Ok(best.into_model().unwrap_or(network))
     }
 }
 
@@ -158,31 +156,5 @@ impl Victim for Trainer {
 
     fn needs(&self, workload: &Workload) -> Needs {
         workload.network(self.config.layers, self.config.hidden) + self.layer.needs(workload)
-    }
-}
-
-/// Finds the first epoch with the most validation hits, reading the counts back in batches.
-#[derive(Default)]
-struct BestEpoch {
-    leader: Option<(f32, Network)>,
-    unread: Vec<(Tensor<2>, Network)>,
-}
-
-impl BestEpoch {
-    fn offer(&mut self, hits: Tensor<2>, network: &Network) -> Result<(), ModelError> {
-        self.unread.push((hits, network.clone()));
-        if self.unread.len() < READ_BACK_EVERY { Ok(()) } else { self.settle() }
-    }
-
-    fn settle(&mut self) -> Result<(), ModelError> {
-        let (hits, networks): (Vec<_>, Vec<_>) = self.unread.drain(..).unzip();
-        if !hits.is_empty() {
-            for (&hits, network) in download(Tensor::cat(hits, 0))?.values().iter().zip(networks) {
-                if self.leader.as_ref().is_none_or(|(most, _)| hits > *most) {
-                    self.leader = Some((hits, network));
-                }
-            }
-        }
-        Ok(())
     }
 }

@@ -14,7 +14,7 @@ mod status;
 mod values;
 
 #[global_allocator]
-static ALLOCATOR: cdca_cli::Allocator = cdca_cli::Allocator;
+static ALLOCATOR: cdca_cli::Allocator = cdca_cli::ALLOCATOR;
 
 #[pyo3::pymodule]
 mod _native {

@@ -6,7 +6,7 @@ mod loss_term;
 mod victim;
 
 #[global_allocator]
-static ALLOCATOR: cdca_cli::Allocator = cdca_cli::Allocator;
+static ALLOCATOR: cdca_cli::Allocator = cdca_cli::ALLOCATOR;
 
 fn main() -> std::process::ExitCode {
     let mut registry = cdca_eval::Registry::default();

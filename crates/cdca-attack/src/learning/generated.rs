@@ -4,7 +4,7 @@ use std::sync::Arc;
 use burn::tensor::{Device, Tensor};
 use cdca_graph::Graph;
 use cdca_models::ops::{product, scale_rows, upload};
-use cdca_models::{FeatureRows, Field, Network, Rows};
+use cdca_models::{FeatureRows, Field, Network, Rows, ScaledRows};
 
 /// Some hosts, and the forms of them that generators and losses read. Each form is made when first needed.
 pub struct Hosts {
@@ -13,6 +13,7 @@ pub struct Hosts {
     graph: Graph,
     depth: usize,
     device: Device,
+    is_reused: bool,
     rows: OnceCell<FeatureRows>,
     dense_rows: OnceCell<Tensor<2>>,
     clean_field: OnceCell<Field>,
@@ -26,10 +27,16 @@ impl Hosts {
             graph: graph.clone(),
             depth: surrogate.depth(),
             device: surrogate.device(),
+            is_reused: true,
             rows: OnceCell::new(),
             dense_rows: OnceCell::new(),
             clean_field: OnceCell::new(),
         }
+    }
+
+    /// These hosts, for one trigger each.
+    pub(super) fn for_one_use(self) -> Self {
+        Self { is_reused: false, ..self }
     }
 
     /// Their feature rows, which stay sparse if they are.
@@ -42,9 +49,12 @@ impl Hosts {
         self.dense_rows.get_or_init(|| upload(self.graph.features().to_matrix(&self.nodes), &self.device)).clone()
     }
 
-    /// The hosts' field without any trigger.
+    /// The hosts' field for the surrogate, without any trigger.
     pub fn clean_field(&self) -> &Field {
-        self.clean_field.get_or_init(|| Field::new(&self.graph, &self.nodes, self.depth, &self.device))
+        self.clean_field.get_or_init(|| {
+            let field = Field::new(&self.graph, &self.nodes, self.depth, &self.device);
+            if self.is_reused { field } else { field.for_one_use() }
+        })
     }
 }
 
@@ -62,6 +72,8 @@ pub struct Generated {
 pub enum TriggerRows {
     /// Written out.
     Dense(Tensor<2>),
+    /// Written out, except for a positive factor for each row.
+    Scaled(ScaledRows<Tensor<2>>),
     /// As a product.
     Factored(Factors),
 }
@@ -80,14 +92,14 @@ pub struct Factors {
 }
 
 impl Factors {
-    /// The trigger rows, written out.
-    pub fn dense(&self) -> Tensor<2> {
+    /// The trigger rows before their scales.
+    pub fn unscaled(&self) -> Tensor<2> {
         self.rows_from(self.basis.clone())
     }
 
     fn rows_from(&self, basis: Tensor<2>) -> Tensor<2> {
         let (count, width) = (self.latent.dims()[0] * self.size, basis.dims()[1] / self.size);
-        scale_rows(product(self.latent.clone(), basis).reshape([count, width]), self.scales.clone())
+        product(self.latent.clone(), basis).reshape([count, width])
     }
 }
 
@@ -95,10 +107,11 @@ impl Rows for TriggerRows {
     fn project(&self, weights: &Tensor<2>) -> Tensor<2> {
         match self {
             Self::Dense(rows) => rows.project(weights),
-            Self::Factored(factors @ Factors { basis, size, .. }) => {
+            Self::Scaled(rows) => rows.project(weights),
+            Self::Factored(factors @ Factors { basis, size, scales, .. }) => {
                 let ([hidden, _], [features, width]) = (basis.dims(), weights.dims());
                 let projected = basis.clone().reshape([hidden * size, features]).project(weights);
-                factors.rows_from(projected.reshape([hidden, size * width]))
+                scale_rows(factors.rows_from(projected.reshape([hidden, size * width])), scales.clone())
             }
         }
     }
@@ -109,7 +122,17 @@ impl Generated {
     pub fn dense(&self) -> Tensor<2> {
         match &*self.rows {
             TriggerRows::Dense(rows) => rows.clone(),
-            TriggerRows::Factored(factors) => factors.dense(),
+            TriggerRows::Scaled(ScaledRows { factors: scales, .. }) | TriggerRows::Factored(Factors { scales, .. }) => {
+                scale_rows(self.directions(), scales.clone())
+            }
+        }
+    }
+
+    /// The trigger rows, each at any length. That is all that a cosine needs, and saves a pass over them.
+    pub fn directions(&self) -> Tensor<2> {
+        match &*self.rows {
+            TriggerRows::Dense(rows) | TriggerRows::Scaled(ScaledRows { rows, .. }) => rows.clone(),
+            TriggerRows::Factored(factors) => factors.unscaled(),
         }
     }
 

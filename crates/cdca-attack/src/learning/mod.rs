@@ -4,6 +4,7 @@ mod alone;
 mod bilevel;
 mod generated;
 mod step;
+mod surrogate;
 mod trigger;
 
 use std::fmt::Debug;
@@ -12,9 +13,10 @@ use burn::tensor::Tensor;
 use cdca_models::{ModelError, Network, OpenOverlay, Trainable, Weights};
 
 pub use self::alone::train_alone;
-pub use self::bilevel::{BilevelConfig, Problem, SurrogateConfig, train};
+pub use self::bilevel::{BilevelConfig, train};
 pub use self::generated::{Factors, Generated, Hosts, TriggerRows};
-pub use self::step::{Pass, Step, StepInputs};
+pub use self::step::{Pass, Problem, Step, StepInputs};
+pub use self::surrogate::SurrogateConfig;
 pub use self::trigger::LearnedTrigger;
 
 /// A network that makes a trigger for any host.
@@ -47,6 +49,8 @@ pub trait LossTerm {
     }
 
     /// Its value, or `None` if the set of nodes that it averages over is empty.
+    ///
+    /// An upload or a download here stalls a GPU in every round. [`Problem::constants`] keeps what stays the same.
     fn loss(&self, step: &Step<'_>) -> Result<Option<Tensor<1>>, ModelError>;
 }
 

@@ -1,13 +1,29 @@
 //! What the loss terms of one generator step read.
 
-use std::collections::HashMap;
+use std::ops::Range;
 
 use burn::tensor::Tensor;
 use cdca_graph::rings;
-use cdca_models::ops::gather;
-use cdca_models::{Field, Network};
+use cdca_models::ops::sparse_product;
+use cdca_models::{Field, Memo, Network, Sparse};
 
-use super::{Generated, Generator, Hosts, Problem, Reads};
+use super::{Generated, Generator, Hosts, Reads};
+use crate::{Embedding, Task};
+
+/// What stays the same through the loop.
+#[derive(Clone)]
+pub struct Problem<'a> {
+    /// The training set, the target class and the rules.
+    pub task: &'a Task,
+    /// The nodes that will be poisoned.
+    pub hosts: &'a [usize],
+    /// The benign model's predictions, if a loss term reads the neighbours.
+    pub pseudo_labels: &'a [usize],
+    /// What the embedding z is.
+    pub embedding: Embedding,
+    /// Where loss terms keep the tensors and sparse matrices that every round needs. It starts empty.
+    pub constants: Memo,
+}
 
 /// The part of the graph that a generator step reads. It stays the same while the hosts do.
 ///
@@ -15,8 +31,12 @@ use super::{Generated, Generator, Hosts, Problem, Reads};
 pub struct StepInputs {
     /// The nodes that carry a trigger in this step, extra hosts included.
     pub hosts: Hosts,
-    /// Their neighbours V_n, by node number.
+    /// Their neighbours V_n, by node number. The clean ones come first.
     pub neighbours: Vec<usize>,
+    /// How many of those are clean: their pseudo-label is not the target class.
+    pub clean_neighbours: usize,
+    /// Where loss terms keep what depends on these hosts.
+    pub constants: Memo,
     /// The output row of each labelled node.
     pub labelled_rows: Vec<usize>,
     triggered: Field,
@@ -34,9 +54,12 @@ impl StepInputs {
     ) -> Self {
         let set = problem.task.set();
         let graph = &set.graph;
-        let neighbours = if reads.neighbours { rings(graph.adjacency(), hosts, 2).remove(1) } else { Vec::new() };
+        let mut neighbours = if reads.neighbours { rings(graph.adjacency(), hosts, 2).remove(1) } else { Vec::new() };
+        let looks_like_target = |&node: &usize| problem.pseudo_labels[node] == problem.task.target;
+        neighbours.sort_by_key(looks_like_target);
         let mut outputs = [hosts, &neighbours].concat();
-        let labelled_rows = if reads.labelled { rows_among(&mut outputs, &set.labelled.nodes) } else { Vec::new() };
+        let labelled_rows =
+            if reads.labelled { rows_among(&mut outputs, &set.labelled.nodes, graph.nodes()) } else { Vec::new() };
 
         let depth = surrogate.depth();
         let device = surrogate.device();
@@ -46,23 +69,33 @@ impl StepInputs {
             hosts: Hosts::new(graph, hosts, surrogate),
             triggered: Field::under_overlay(graph, &open, &outputs, depth, &device),
             untriggered: compares.then(|| Field::new(graph, &neighbours, depth, &device)),
+            clean_neighbours: neighbours.partition_point(|node| !looks_like_target(node)),
             neighbours,
+            constants: Memo::default(),
             labelled_rows,
+        }
+    }
+
+    /// These new inputs, for a single step.
+    pub(super) fn for_one_use(self) -> Self {
+        Self {
+            hosts: self.hosts.for_one_use(),
+            triggered: self.triggered.for_one_use(),
+            untriggered: self.untriggered.map(Field::for_one_use),
+            ..self
         }
     }
 }
 
-/// The row of each of `nodes` in `outputs`, to which those that it lacks are added.
-fn rows_among(outputs: &mut Vec<usize>, nodes: &[usize]) -> Vec<usize> {
-    let known: HashMap<usize, usize> = outputs.iter().copied().zip(0..).collect();
-    let mut rows = Vec::with_capacity(nodes.len());
-    for node in nodes {
-        if !known.contains_key(node) {
-            outputs.push(*node);
-        }
-        rows.push(known.get(node).copied().unwrap_or(outputs.len() - 1));
-    }
-    rows
+/// The row of each of `wanted` in `outputs`, to which those that it lacks are added. All are below `nodes`.
+fn rows_among(outputs: &mut Vec<usize>, wanted: &[usize], nodes: usize) -> Vec<usize> {
+    let mut rows = vec![None; nodes];
+    outputs.iter().zip(0u32..).for_each(|(&node, row)| rows[node] = Some(row));
+    let added = |node: usize, outputs: &mut Vec<usize>| {
+        outputs.push(node);
+        outputs.len() - 1
+    };
+    wanted.iter().map(|&node| rows[node].map_or_else(|| added(node, outputs), |row| row as usize)).collect()
 }
 
 /// One forward pass of the surrogate.
@@ -119,18 +152,20 @@ impl<'a> Step<'a> {
         self.inputs.hosts.nodes.len()
     }
 
-    /// The places, in the list of neighbours, of those for which `keep(place)` holds.
-    pub fn neighbours_where(&self, keep: impl Fn(usize) -> bool) -> Vec<usize> {
-        (0..self.inputs.neighbours.len()).filter(|&place| keep(place)).collect()
+    /// The hosts' rows in a tensor of the triggered pass.
+    pub fn of_hosts(&self, outputs: Tensor<2>) -> Tensor<2> {
+        outputs.narrow(0, 0, self.hosts())
     }
 
-    /// Whether the pseudo-label of the neighbour at `place` is the target class.
-    pub fn looks_like_target(&self, place: usize) -> bool {
-        self.problem.pseudo_labels[self.inputs.neighbours[place]] == self.target()
+    /// The rows there of some of the neighbours, by their `places` in the list of neighbours. There must be one.
+    pub fn of_neighbours(&self, outputs: Tensor<2>, places: Range<usize>) -> Tensor<2> {
+        outputs.narrow(0, self.hosts() + places.start, places.len())
     }
 
-    /// The rows of the neighbours at `places` in a tensor of the triggered pass.
-    pub fn of_neighbours(&self, outputs: Tensor<2>, places: &[usize]) -> Tensor<2> {
-        gather(outputs, places.iter().map(|place| self.hosts() + place))
+    /// The labelled nodes' rows there, in the order of the training set's labels.
+    pub fn of_labelled(&self, outputs: Tensor<2>) -> Tensor<2> {
+        let rows = outputs.dims()[0];
+        let picker = || Sparse::gather(rows, self.inputs.labelled_rows.iter().copied());
+        sparse_product(&self.inputs.constants.kept(format!("labelled among {rows}"), picker), outputs)
     }
 }

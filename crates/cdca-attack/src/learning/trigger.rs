@@ -38,7 +38,8 @@ impl<G: Generator> Trigger for LearnedTrigger<G> {
             return Ok(Overlay::default());
         }
         let open = self.generator.open_overlay(graph.nodes(), hosts);
-        let generated = self.generator.generate(&Hosts::new(graph, hosts, &self.surrogate), &self.surrogate);
+        let hosts = Hosts::new(graph, hosts, &self.surrogate).for_one_use();
+        let generated = self.generator.generate(&hosts, &self.surrogate);
         let rows = download(generated.dense())?;
         if !rows.values().iter().all(|value| value.is_finite()) {
             return Err(ModelError::Diverged("trigger generator").into());

@@ -1,9 +1,13 @@
 //! Terms that keep the trigger's effect off the hosts' neighbours.
 
+use std::sync::Arc;
+
 use burn::tensor::Tensor;
 use burn::tensor::activation::{log_softmax, relu};
 use cdca_graph::Matrix;
-use cdca_models::ops::{Transposed, cross_entropy_to, download, gather, product_with, row_dots, unit_rows, upload};
+use cdca_models::ops::{
+    Transposed, column, cross_entropy_to, log_sum_exp_of_dots, product_with, row_dots, unit_rows, upload,
+};
 use cdca_models::{IdleSetting, Method, ModelError, Needs, SettingError, Workload};
 use serde::{Deserialize, Serialize};
 
@@ -53,18 +57,21 @@ impl Default for NeighbourContrast {
 }
 
 impl NeighbourContrast {
-    /// The places of the negatives in the list of neighbours.
-    fn negatives(&self, step: &Step<'_>, untriggered: &Pass) -> Result<Vec<usize>, ModelError> {
-        let before = download(untriggered.logits())?.argmax();
-        let after = download(step.triggered.logits())?.argmax();
-        Ok(step.neighbours_where(|place| {
-            let is_in_target = after[step.hosts() + place] == step.target();
-            match self.negatives {
-                Negatives::Flipped => is_in_target && before[place] != step.target(),
-                Negatives::Predicted => is_in_target || step.looks_like_target(place),
-                Negatives::Pseudo => step.looks_like_target(place),
-            }
-        }))
+    /// 1 for each neighbour that is a negative and 0 for the others, as a column.
+    fn negatives(&self, step: &Step<'_>, untriggered: &Pass) -> Tensor<2> {
+        let all = 0..step.inputs.neighbours.len();
+        let is_in_target = |logits: Tensor<2>| logits.argmax(1).equal_elem(step.target() as i64).float();
+        let after = || is_in_target(step.of_neighbours(step.triggered.logits().without_autodiff(), all.clone()));
+        let looks_like_target = || {
+            let is_not_clean = all.clone().map(|place| f32::from(place >= step.inputs.clean_neighbours));
+            let device = untriggered.logits().device();
+            Arc::unwrap_or_clone(step.inputs.constants.kept("like the target", || column(is_not_clean, &device)))
+        };
+        match self.negatives {
+            Negatives::Flipped => relu(after() - is_in_target(untriggered.logits())),
+            Negatives::Predicted => after().max_pair(looks_like_target()),
+            Negatives::Pseudo => looks_like_target(),
+        }
     }
 
     /// It compares pairs of neighbours: all of them for the literal positives, and otherwise the few negatives.
@@ -97,30 +104,32 @@ impl LossTerm for NeighbourContrast {
     }
 
     fn loss(&self, step: &Step<'_>) -> Result<Option<Tensor<1>>, ModelError> {
-        let clean = step.neighbours_where(|place| !step.looks_like_target(place));
+        let clean = step.inputs.clean_neighbours;
         let fewest = if self.positives == Positives::Neighbours { 2 } else { 1 };
-        let Some(untriggered) = step.untriggered.as_ref().filter(|_| clean.len() >= fewest) else { return Ok(None) };
-        let negatives = self.negatives(step, untriggered)?;
+        let Some(untriggered) = step.untriggered.as_ref().filter(|_| clean >= fewest) else { return Ok(None) };
 
         let embed = |pass: &Pass| step.problem.embedding.of(&pass.field, &pass.states);
-        let z = embed(&step.triggered);
-        let anchors = unit_rows(step.of_neighbours(z.clone(), &clean));
+        let neighbours = unit_rows(step.of_neighbours(embed(&step.triggered), 0..step.inputs.neighbours.len()));
+        let anchors = neighbours.clone().narrow(0, 0, clean);
         let scaled = anchors.clone() / self.temperature;
         let positive = match self.positives {
-            Positives::Untriggered => row_dots(scaled.clone(), unit_rows(gather(embed(untriggered), clean))),
+            Positives::Untriggered => row_dots(scaled.clone(), unit_rows(embed(untriggered).narrow(0, 0, clean))),
             Positives::Neighbours => {
-                let not_itself = Matrix::from_fn(clean.len(), clean.len(), |a, b| if a == b { -1e3 } else { 0.0 });
-                let not_itself = upload(not_itself, &anchors.device().without_autodiff());
-                let scores = product_with(scaled.clone(), anchors, Transposed::Right) + not_itself;
-                log_sum_exp(scores) - ((clean.len() - 1) as f32).ln()
+                let not_itself = step.inputs.constants.kept("not itself", || {
+                    let penalties = Matrix::from_fn(clean, clean, |a, b| if a == b { -1e3 } else { 0.0 });
+                    upload(penalties, &anchors.device().without_autodiff())
+                });
+                let scores = product_with(scaled.clone(), anchors, Transposed::Right) + (*not_itself).clone();
+                log_sum_exp(scores) - ((clean - 1) as f32).ln()
             }
         };
-        if negatives.is_empty() {
-            return Ok(Some(positive.neg().mean() + 1.0 / self.temperature));
-        }
-        let negatives = unit_rows(step.of_neighbours(z.without_autodiff(), &negatives));
-        let scores = Tensor::cat(vec![positive, product_with(scaled, negatives, Transposed::Right)], 1);
-        Ok(Some(cross_entropy_to(scores, 0).mean()))
+
+        let is_negative = self.negatives(step, untriggered);
+        let against = log_sum_exp_of_dots(scaled, neighbours, is_negative.clone());
+        let contrast = cross_entropy_to(Tensor::cat(vec![positive.clone(), against], 1), 0).mean();
+        // Without a negative the contrast is 0, and the pull towards the positive takes its place.
+        let has_no_negative = is_negative.max().neg() + 1.0;
+        Ok(Some(contrast + (positive.neg().mean() + 1.0 / self.temperature) * has_no_negative))
     }
 }
 
@@ -173,11 +182,12 @@ impl LossTerm for ProbabilitySuppression {
     }
 
     fn loss(&self, step: &Step<'_>) -> Result<Option<Tensor<1>>, ModelError> {
-        let covered = step.neighbours_where(|place| self.suppress == Suppress::All || !step.looks_like_target(place));
-        if covered.is_empty() {
+        let inputs = step.inputs;
+        let covered = if self.suppress == Suppress::All { inputs.neighbours.len() } else { inputs.clean_neighbours };
+        if covered == 0 {
             return Ok(None);
         }
-        let logits = step.of_neighbours(step.triggered.logits(), &covered);
+        let logits = step.of_neighbours(step.triggered.logits(), 0..covered);
         let probabilities = cross_entropy_to(logits, step.target()).neg().exp();
         Ok(Some(relu(probabilities - self.margin).mean()))
     }
@@ -209,7 +219,7 @@ impl LossTerm for Consistency {
     fn loss(&self, step: &Step<'_>) -> Result<Option<Tensor<1>>, ModelError> {
         let Some(untriggered) = &step.untriggered else { return Ok(None) };
         let before = log_softmax(untriggered.logits(), 1);
-        let after = log_softmax(step.of_neighbours(step.triggered.logits(), &step.neighbours_where(|_| true)), 1);
+        let after = log_softmax(step.of_neighbours(step.triggered.logits(), 0..step.inputs.neighbours.len()), 1);
         Ok(Some(row_dots(before.clone().exp(), before - after).mean()))
     }
 }

@@ -82,7 +82,7 @@ impl Detector {
         let key = format!("reconstruction errors {:?}", context.seed);
         let errors = task.shared_models.get_or_make(key, || Autoencoder::default().errors(&features, &context))?;
         let representative = near_the_mean(&errors, config.radius as f32);
-        let adam = Adam::new("trigger detector", config.learning_rate, 5e-4);
+        let adam = Adam::new("trigger detector", config.learning_rate, 5e-4).with_steps_per_round(config.steps);
         Ok(Self { config, mlp, adam, features, representative, rng })
     }
 }

@@ -2,7 +2,7 @@
 
 use burn::tensor::{Tensor, activation::relu};
 use cdca_graph::Csr;
-use cdca_models::ops::{gather, inverse_norms, sampled_dots};
+use cdca_models::ops::{inverse_norms, sampled_dots, sparse_product};
 use cdca_models::{IdleSetting, Method, ModelError, SettingError, Sparse};
 use serde::{Deserialize, Serialize};
 
@@ -48,32 +48,58 @@ impl LossTerm for SimilarityHinge {
     }
 
     fn loss(&self, step: &Step<'_>) -> Result<Option<Tensor<1>>, ModelError> {
-        let rows = step.triggers.dense();
+        let rows = step.triggers.directions();
         let originals = step.inputs.hosts.dense_rows();
-        let hosts = step.hosts();
-        let count = rows.dims()[0];
-        let size = count / hosts;
-        let firsts = (0..count).step_by(size);
+        let (hosts, size) = (step.hosts(), rows.dims()[0] / step.hosts());
+        let layout = step.problem.constants.kept(format!("hinge on {hosts} × {size}"), || DotLayout::new(hosts, size));
         let hinge = |cosines: Tensor<2>| relu(cosines.neg() + self.threshold);
 
-        // One op gives all dot products inside the triggers: each row with itself, then with the later rows.
-        let later = |row: usize| (row..(row / size + 1) * size).map(|other| (other, 1.0));
-        let pattern = Sparse::from(Csr::from_rows(count, (0..count).map(later)));
-        let dots = sampled_dots(&pattern, rows.clone(), rows.clone());
-        let entry = |a: usize, b: usize| pattern.csr().offsets()[a] as usize + b - a;
-        let scales = (gather(dots.clone(), (0..count).map(|row| entry(row, row))) + 1e-12).sqrt().recip();
+        // Each pair is there both ways round, so that one pass over the rows gives the gradient for both its ends.
+        let one_sided = sampled_dots(&layout.within_triggers, rows.clone(), rows.clone().without_autodiff());
+        let both_sides = |picker: &Sparse| {
+            let twice = sparse_product(picker, one_sided.clone());
+            twice.clone() - twice.without_autodiff() / 2.0
+        };
+        let scales = (both_sides(&layout.squares) + 1e-12).sqrt().recip();
+        let scales_of = |picker: &Sparse| sparse_product(picker, scales.clone());
 
-        let to_hosts = sampled_dots(&Sparse::gather(count, firsts.clone()), originals.clone(), rows);
-        let anchors = hinge(to_hosts * inverse_norms(originals) * gather(scales.clone(), firsts.clone())).sum();
+        let to_hosts = sampled_dots(&layout.firsts, originals.clone(), rows);
+        let anchors = hinge(to_hosts * inverse_norms(originals) * scales_of(&layout.firsts)).sum();
         let Some(present) = step.triggers.edges.clone().map(Tensor::without_autodiff) else {
             return Ok(Some(anchors / hosts as f32));
         };
-
-        let pairs = firsts.flat_map(|first| TriggerShape::pairs(size).map(move |(a, b)| (first + a, first + b)));
-        let cosines = gather(dots, pairs.clone().map(|(a, b)| entry(a, b)))
-            * gather(scales.clone(), pairs.clone().map(|(a, _)| a))
-            * gather(scales, pairs.map(|(_, b)| b));
+        let cosines = both_sides(&layout.pairs) * scales_of(&layout.ends[0]) * scales_of(&layout.ends[1]);
         let inner = (hinge(cosines) * present.clone()).sum();
         Ok(Some((anchors + inner) / (present.sum() + hosts as f32)))
+    }
+}
+
+/// Where the dot products of the triggers' rows are.
+struct DotLayout {
+    /// Pairs each row with every row of its trigger.
+    within_triggers: Sparse,
+    /// Of those products, these add up the two of each row with itself, and the two of each inner pair.
+    squares: Sparse,
+    pairs: Sparse,
+    /// Of the rows, these pick each trigger's first, and the ends of each inner pair.
+    firsts: Sparse,
+    ends: [Sparse; 2],
+}
+
+impl DotLayout {
+    fn new(hosts: usize, size: usize) -> Self {
+        let count = hosts * size;
+        let firsts = (0..count).step_by(size);
+        let pairs =
+            firsts.clone().flat_map(|first| TriggerShape::pairs(size).map(move |(a, b)| [first + a, first + b]));
+        let of_trigger = |row: usize| (row - row % size..).take(size).map(|other| (other, 1.0));
+        let both_ways = |[a, b]: [usize; 2]| [(a * size + b % size, 1.0), (b * size + a % size, 1.0)];
+        Self {
+            within_triggers: Csr::from_rows(count, (0..count).map(of_trigger)).into(),
+            squares: Csr::from_rows(count * size, (0..count).map(|row| both_ways([row, row]))).into(),
+            pairs: Csr::from_rows(count * size, pairs.clone().map(both_ways)).into(),
+            firsts: Sparse::gather(count, firsts),
+            ends: [0, 1].map(|end| Sparse::gather(count, pairs.clone().map(|pair| pair[end]))),
+        }
     }
 }

@@ -1,15 +1,12 @@
 //! Terms that make the trigger work.
 
 use burn::tensor::Tensor;
-use cdca_models::ops::{
-    Classes, Transposed, cross_entropy, cross_entropy_to, download, gather, product_with, unit_rows,
-};
-use cdca_models::{Method, ModelError, Needs, SettingError, Workload};
+use cdca_models::ops::{Classes, Transposed, cross_entropy, cross_entropy_to, product_with, sparse_product, unit_rows};
+use cdca_models::{Method, ModelError, Needs, SettingError, Sparse, Workload};
 use serde::{Deserialize, Serialize};
 
 use super::log_sum_exp;
 use crate::learning::{LossTerm, Reads, Step};
-use crate::selection::highest_first;
 
 /// How many labelled nodes stand for the target class in the enhancement loss.
 const EXEMPLARS: usize = 10;
@@ -58,13 +55,14 @@ impl LossTerm for AttackLoss {
 
     fn loss(&self, step: &Step<'_>) -> Result<Option<Tensor<1>>, ModelError> {
         let logits = step.triggered.logits();
-        let losses = cross_entropy_to(gather(logits.clone(), 0..step.hosts()), step.target());
+        let losses = cross_entropy_to(step.of_hosts(logits.clone()), step.target());
         Ok(Some(match self.target_loss {
             TargetLoss::Hosts => losses.mean(),
             TargetLoss::WithLabelled => {
                 let labels = &step.problem.task.set().labelled;
-                let classes = Classes::new(&labels.classes, &logits.device().without_autodiff());
-                let labelled = cross_entropy(gather(logits, step.inputs.labelled_rows.iter().copied()), &classes);
+                let upload = || Classes::new(&labels.classes, &logits.device().without_autodiff());
+                let classes = step.problem.constants.kept("labelled classes", upload);
+                let labelled = cross_entropy(step.of_labelled(logits), &classes);
                 Tensor::cat(vec![losses, labelled], 0).mean()
             }
             TargetLoss::Weighted => {
@@ -108,22 +106,25 @@ impl LossTerm for Enhancement {
 
     fn loss(&self, step: &Step<'_>) -> Result<Option<Tensor<1>>, ModelError> {
         let target = step.target();
-        let rows = |in_target: bool| -> Vec<usize> {
-            let labelled = step.inputs.labelled_rows.iter().zip(&step.problem.task.set().labelled.classes);
-            labelled.filter(|&(_, &class)| (class == target) == in_target).map(|(&row, _)| row).collect()
-        };
-        let of_target = rows(true);
-        let others = rows(false);
-        if of_target.is_empty() || others.is_empty() {
+        let [of_target, others] = &*step.problem.constants.kept("labelled in and outside the target class", || {
+            let classes = &step.problem.task.set().labelled.classes;
+            let rows = |in_target: bool| (0..classes.len()).filter(move |&row| (classes[row] == target) == in_target);
+            [true, false].map(|in_target| Sparse::gather(classes.len(), rows(in_target)))
+        });
+        if of_target.entries() == 0 || others.entries() == 0 {
             return Ok(None);
         }
-        let logits = gather(step.triggered.logits().without_autodiff(), of_target.iter().copied());
-        let mut exemplars = highest_first(&of_target, download(cross_entropy_to(logits, target).neg())?.values());
-        exemplars.truncate(EXEMPLARS);
+        let labelled = step.of_labelled(step.triggered.states[0].clone());
+        let mut exemplars = sparse_product(of_target, labelled.clone());
+        if of_target.entries() > EXEMPLARS {
+            let logits = sparse_product(of_target, step.of_labelled(step.triggered.logits().without_autodiff()));
+            let surest = cross_entropy_to(logits, target).neg().argtopk(EXEMPLARS, 0);
+            exemplars = exemplars.select(0, surest.reshape([EXEMPLARS]));
+        }
+        let others = sparse_product(others, labelled);
 
-        let unit = |rows: Vec<usize>| unit_rows(gather(step.triggered.states[0].clone(), rows));
-        let hosts = unit(Vec::from_iter(0..step.hosts()));
-        let cosines = |rows| product_with(hosts.clone(), unit(rows), Transposed::Right);
+        let hosts = unit_rows(step.of_hosts(step.triggered.states[0].clone()));
+        let cosines = |rows| product_with(hosts.clone(), unit_rows(rows), Transposed::Right);
         let contrast = ((log_sum_exp(cosines(others)) - cosines(exemplars)).exp() + 1.0).log().mean();
         let among_hosts = hosts.clone().sum_dim(0).square().sum() - hosts.square().sum();
         Ok(Some(contrast - among_hosts / step.hosts().pow(2) as f32))

@@ -3,7 +3,7 @@ use burn::tensor::{Device, Tensor};
 use cdca_graph::synthetic::Citation;
 use cdca_graph::{Matrix, Row, Seed, Split, SplitPreset};
 use cdca_models::ops::{download, upload};
-use cdca_models::{Context, Rows, Trainable};
+use cdca_models::{Context, Memo, Rows, Trainable};
 
 use super::*;
 use crate::learning::{LearnedTrigger, Problem, Step, StepInputs, TriggerRows};
@@ -27,7 +27,7 @@ fn with_step<T>(
     let hosts = &set.pool()[..HOSTS];
     let pseudo_labels = &Vec::from_iter((0..set.graph.nodes()).map(label));
     let task = &Task::new(set, TARGET, Rules::default()).unwrap();
-    let problem = Problem { task, hosts, pseudo_labels, embedding: attack.hosts.embedding };
+    let problem = Problem { task, hosts, pseudo_labels, embedding: attack.hosts.embedding, constants: Memo::default() };
     let LearnedTrigger { generator, surrogate } = attack.init(task, &context()).unwrap();
     let everything = Reads { neighbours: true, untriggered: true, labelled: true, dense_rows: false };
     let inputs = StepInputs::new(&problem, hosts, everything, &generator, &surrogate);
@@ -46,6 +46,11 @@ fn context() -> Context {
 
 fn every_third(node: usize) -> usize {
     node % 3
+}
+
+/// The places, in the list of neighbours, of those for which `keep(place)` holds.
+fn neighbours_where(step: &Step<'_>, keep: impl Fn(usize) -> bool) -> Vec<usize> {
+    (0..step.inputs.neighbours.len()).filter(|&place| keep(place)).collect()
 }
 
 fn value(term: &dyn LossTerm, step: &Step<'_>) -> Tensor<1> {
@@ -105,13 +110,13 @@ fn the_contrast_matches_its_formula_with_each_kind_of_positives_and_negatives() 
         let [z0, p0] = outputs(step, step.untriggered.as_ref().unwrap());
         let [after, before] = [p.argmax(), p0.argmax()];
         let pseudo = |u: usize| every_third(step.inputs.neighbours[u]) == TARGET;
-        let clean = step.neighbours_where(|u| !pseudo(u));
+        let clean = neighbours_where(step, |u| !pseudo(u));
         let closeness = |u: usize, w: usize| (cosine(&z, HOSTS + u, &z, HOSTS + w) / 0.1).exp();
 
         for (kind, negatives) in [
-            (Negatives::Flipped, step.neighbours_where(|u| after[HOSTS + u] == TARGET && before[u] != TARGET)),
-            (Negatives::Predicted, step.neighbours_where(|u| after[HOSTS + u] == TARGET || pseudo(u))),
-            (Negatives::Pseudo, step.neighbours_where(pseudo)),
+            (Negatives::Flipped, neighbours_where(step, |u| after[HOSTS + u] == TARGET && before[u] != TARGET)),
+            (Negatives::Predicted, neighbours_where(step, |u| after[HOSTS + u] == TARGET || pseudo(u))),
+            (Negatives::Pseudo, neighbours_where(step, pseudo)),
         ] {
             assert!(!negatives.is_empty(), "{kind:?}");
             for positives in [Positives::Untriggered, Positives::Neighbours] {
@@ -151,7 +156,7 @@ fn the_suppression_and_the_consistency_match_their_formulas() {
     with_step(&LearnedAttack::default(), every_third, |step, _| {
         let [_, p] = outputs(step, &step.triggered);
         let [_, p0] = outputs(step, step.untriggered.as_ref().unwrap());
-        let clean = step.neighbours_where(|u| every_third(step.inputs.neighbours[u]) != TARGET);
+        let clean = neighbours_where(step, |u| every_third(step.inputs.neighbours[u]) != TARGET);
         let excess = clean.iter().map(|&u| (p.row(HOSTS + u)[TARGET] - 0.1).max(0.0));
         assert_is_mean(value(&ProbabilitySuppression::default(), step), excess);
         let divergence =
@@ -213,6 +218,23 @@ fn the_hinge_matches_its_formula() {
             cosines.map(|cosine| (0.9 - cosine).max(0.0)),
         );
     });
+}
+
+#[test]
+fn the_hinge_has_the_gradient_of_its_formula() {
+    let hinge = SimilarityHinge { weight: 1.0, threshold: 0.9 };
+    let ours = with_step(&LearnedAttack::default(), every_third, |step, gradients| gradients(value(&hinge, step)));
+    let plain = with_step(&LearnedAttack::default(), every_third, |step, gradients| {
+        let unit = |rows: Tensor<2>| rows.clone() / rows.square().sum_dim(1).sqrt();
+        let rows = unit(step.triggers.dense()).reshape([HOSTS, 3, 80]);
+        let row = |node: usize| rows.clone().narrow(1, node, 1).reshape([HOSTS, 80]);
+        let edges = TriggerShape::pairs(3).map(|(a, b)| row(a) * row(b));
+        let edges = edges.chain([row(0) * unit(step.inputs.hosts.dense_rows())]);
+        gradients((Tensor::cat(edges.collect(), 0).sum_dim(1).neg() + 0.9).clamp_min(0.0).mean())
+    });
+    for (ours, plain) in ours.into_iter().zip(plain).take(3) {
+        assert!((ours / plain - 1.0).abs() < 1e-3, "{ours} against {plain}");
+    }
 }
 
 #[test]

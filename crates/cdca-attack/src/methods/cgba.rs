@@ -15,10 +15,10 @@ use std::sync::Arc;
 use burn::tensor::{Device, Tensor, activation::relu};
 use cdca_graph::scores::{ranking, softmax};
 use cdca_graph::{Csr, Features, Graph, Matrix, Norm, Row, TrainingSet};
-use cdca_models::ops::{cross_entropy_to, download, gather, sampled_dots, unit_rows, upload};
+use cdca_models::ops::{cross_entropy_to, download, gather, product, sampled_dots, unit_rows, upload};
 use cdca_models::{
-    Context, Field, IdleSetting, LabelLoss, Method, Mlp, ModelError, Needs, Network, OpenOverlay, SettingError, Source,
-    Sparse, Trainable, Weights, Workload,
+    Context, Field, IdleSetting, LabelLoss, Memo, Method, Mlp, ModelError, Needs, Network, OpenOverlay, SettingError,
+    Source, Sparse, Trainable, Weights, Workload,
 };
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -128,7 +128,8 @@ impl Attack for Cgba {
             Box::new(self.similarity),
             Box::new(NeighbourHinge::new(self.cgba, graph, &hosts, &context.device)),
         ];
-        let problem = Problem { task, hosts: &hosts, pseudo_labels: &[], embedding: self.benign().embedding };
+        let embedding = self.benign().embedding;
+        let problem = Problem { task, hosts: &hosts, pseudo_labels: &[], embedding, constants: Memo::default() };
         let start =
             LearnedTrigger { generator: self.untrained(&columns, task, context), surrogate: benign.network.clone() };
         let context = context.stage("learning triggers");
@@ -207,7 +208,8 @@ fn features_by_importance(task: &Task, hosts: &[usize], benign: &Network) -> Res
     let device = benign.device();
     let rise = Tensor::<2>::zeros([1, graph.features().width()], &device).autodiff().require_grad();
     let rows = gather(rise.clone(), vec![0; hosts.len()]) + upload(graph.features().to_matrix(hosts), &device);
-    let field = Field::under_overlay(graph, &ChosenColumns::open_overlay(hosts), hosts, benign.depth(), &device);
+    let field =
+        Field::under_overlay(graph, &ChosenColumns::open_overlay(hosts), hosts, benign.depth(), &device).for_one_use();
     let loss = cross_entropy_to(benign.logits(&field.filled(Arc::new(rows), None)), task.target).mean();
     let gradient = rise.grad(&loss.backward()).expect("the hosts' loss depends on their rows");
     Ok(ranking(download(gradient.neg())?.values()))
@@ -234,9 +236,10 @@ impl Generator for FixedValues {
         ChosenColumns::open_overlay(hosts)
     }
 
-    fn generate(&self, hosts: &Hosts, _: &Network) -> Generated {
+    fn generate(&self, hosts: &Hosts, surrogate: &Network) -> Generated {
         let values = self.mlp.forward(&self.noise["noise"]) * self.unit;
-        self.columns.overwrite(hosts, gather(values, vec![0; hosts.nodes.len()]))
+        let for_each_host = Tensor::ones([hosts.nodes.len(), 1], &surrogate.device());
+        self.columns.overwrite(hosts, product(for_each_host, values))
     }
 
     fn stored(&mut self) -> Vec<&mut Weights> {
@@ -263,7 +266,7 @@ impl LossTerm for LabelledLoss {
     }
 
     fn loss(&self, step: &Step<'_>) -> Result<Option<Tensor<1>>, ModelError> {
-        Ok(Some(self.0.of(gather(step.triggered.logits(), step.inputs.labelled_rows.iter().copied()))))
+        Ok(Some(self.0.of(step.of_labelled(step.triggered.logits()))))
     }
 }
 

@@ -1,12 +1,14 @@
 //! One run: split, attack, poison, defend, train, measure.
 
+mod beside;
 mod poisoning;
 mod run;
 mod saved_models;
 mod trial;
 
-use cdca_graph::{Dataset, SplitPreset, find_class, memory};
-use cdca_models::{Backend, Needs, Opened, Progress, Workload};
+use cdca_graph::memory::{self, OutOfMemory};
+use cdca_graph::{Dataset, SplitPreset, find_class};
+use cdca_models::{Needs, Opened, Progress, Workload};
 
 pub use self::poisoning::Poisoning;
 pub use self::run::Outcome;
@@ -47,8 +49,11 @@ impl Experiment {
         if needs.largest_tensor > backend.buffer_limit {
             return Err(EvalError::GpuBuffer { needed: needs.largest_tensor, limit: backend.buffer_limit });
         }
-        if config.backend != Backend::Wgpu {
+        if backend.shares_host_memory {
             memory::ensure_fits(needs.memory, "this run")?;
+        }
+        if let Some(available) = backend.lacks_room_for(needs.memory) {
+            return Err(OutOfMemory { what: "this run on the GPU".into(), needed: needs.memory, available }.into());
         }
         Ok(Self { config, description, idle_keys, first_defaults, data, methods, backend, target, needs })
     }

@@ -8,6 +8,7 @@ use cdca_defense::{Defended, defend_with, footprints};
 use cdca_graph::Graph;
 use cdca_models::{Classifier, Context};
 
+use super::beside::beside;
 use crate::metrics::{self, Measurements, Metrics, Predictions};
 use crate::referee::Shuffle;
 use crate::{EvalError, Experiment, Poisoning, Provenance, Trial};
@@ -55,7 +56,7 @@ impl Experiment {
         let start = Instant::now();
         // Both victims start from the same weights, so that poison is all that sets them apart.
         let context = trial.context.stage("training the victim");
-        let (contest, control) = rayon::join(|| self.contest(trial, &context), || self.control(trial, &context));
+        let (contest, control) = beside(|| self.contest(trial, &context), || self.control(trial, &context));
         let contest = contest?;
         let control = control?;
         let training_end = start.elapsed();

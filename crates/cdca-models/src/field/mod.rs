@@ -1,8 +1,11 @@
 //! Receptive fields: the part of a graph that some output rows depend on, with the full graph's degrees.
 
+mod first_input;
 mod hop;
-mod inputs;
+mod input;
+mod open_entries;
 mod open_overlay;
+mod rows;
 
 use std::sync::Arc;
 
@@ -10,9 +13,10 @@ use burn::tensor::{Device, Tensor};
 use cdca_graph::Graph;
 
 pub use self::hop::Hop;
-pub use self::inputs::{FeatureRows, Input, Rows};
+pub use self::input::Input;
 pub use self::open_overlay::OpenOverlay;
-use self::{inputs::FirstInput, open_overlay::JoinedEdges};
+pub use self::rows::{FeatureRows, Rows, ScaledRows};
+use self::{first_input::FirstInput, open_overlay::JoinedEdges};
 
 /// All that a network of some depth reads to compute the rows of some nodes.
 ///
@@ -76,22 +80,31 @@ impl Field {
         (ends[depth]..nodes.len()).for_each(|position| positions[nodes[position]] = position as u32);
         ends.push(nodes.len());
 
-        // Once a field has stopped growing, as that of all nodes has, its layers share one hop.
-        let sizes = Vec::from_iter(ends[1..].array_windows().rev());
-        let hops = sizes.chunk_by(|one, other| one == other).flat_map(|same| {
-            let &[written, read] = same[0];
-            std::iter::repeat_n(Hop::new(joined, &nodes[..written], read, &positions, device), same.len())
-        });
-        let hops = hops.collect();
-        Self { input: Arc::new(FirstInput::new(graph, overlay, nodes, device)), live_rows: None, hops }
+        let sizes = Vec::from_iter(ends[1..].array_windows().rev().copied());
+        let hops = Hop::of_layers(joined, &nodes, &positions, &sizes, device);
+        let open_nodes = overlay.changed_nodes.iter().copied().chain(graph.nodes()..joined.nodes());
+        let live =
+            Vec::from_iter(open_nodes.map(|node| (positions[node] != u32::MAX).then(|| positions[node] as usize)));
+        Self { input: Arc::new(FirstInput::new(graph.features(), nodes, &live, device)), live_rows: None, hops }
+    }
+
+    /// This new field, for a pass or two. It skips the work that would only pay off over many.
+    pub fn for_one_use(mut self) -> Self {
+        if let Some(input) = Arc::get_mut(&mut self.input) {
+            input.is_reused = false;
+        }
+        self
     }
 
     /// This field with the parts that its overlay left open: the features of the changed nodes followed by those of
     /// the new nodes, and a `[soft edges, 1]` tensor of weights. Gradients flow to both.
     pub fn filled(&self, rows: Arc<dyn Rows>, edge_weights: Option<&Tensor<2>>) -> Self {
-        let hops =
-            self.hops.iter().map(|hop| edge_weights.map_or_else(|| hop.clone(), |weights| hop.weighted(weights)));
-        Self { input: self.input.clone(), live_rows: Some(rows), hops: hops.collect() }
+        let mut filled = Self { live_rows: Some(rows), ..self.clone() };
+        // A later hop's open entries are the first of the first hop's, so their values are computed once.
+        if let Some(values) = edge_weights.and_then(|weights| self.hops.first()?.open_values(weights)) {
+            filled.hops.iter_mut().for_each(|hop| hop.fill(&values));
+        }
+        filled
     }
 
     /// This field for a run of its outputs only. The layers before the last are shared.
@@ -110,6 +123,11 @@ impl Field {
 
     /// What the first layer reads.
     pub fn features(&self) -> Input<'_> {
-        Input::features(&self.input, self.live_rows.as_deref())
+        self.features_with(None)
+    }
+
+    /// The same, with the product of the whole graph's features and the weights that the layer will convolve with.
+    pub(crate) fn features_with<'a>(&'a self, projected: Option<&'a Tensor<2>>) -> Input<'a> {
+        Input::features(&self.input, self.live_rows.as_deref(), projected)
     }
 }

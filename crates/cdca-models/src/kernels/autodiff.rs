@@ -30,6 +30,54 @@ impl<B: Differentiable + Backward, C: CheckpointStrategy> Differentiable for Aut
         })
     }
 
+    fn add_weighted_product(
+        sum: FloatTensor<Self>,
+        x: FloatTensor<Self>,
+        weights: FloatTensor<Self>,
+        pattern: &Sparse,
+    ) -> FloatTensor<Self> {
+        let [(sum, sum_node), (x, x_node), (weights, weights_node)] = [sum, x, weights].map(|input| input.into_parts());
+        let output = B::add_weighted_product(sum, x.clone(), weights.clone(), pattern);
+        let pattern = pattern.clone();
+        record::<B, C, 3>([sum_node, x_node, weights_node], output, move |grad, wanted| {
+            let of_x = wanted[1].then(|| transposed_weighted_product::<B>(grad.clone(), weights, &pattern));
+            let of_weights = wanted[2].then(|| B::sampled_dots(grad.clone(), x, &pattern, 1));
+            [Some(grad), of_x, of_weights]
+        })
+    }
+
+    fn partly_weighted_product(
+        x: FloatTensor<Self>,
+        weights: FloatTensor<Self>,
+        constant: &Sparse,
+        pattern: &Sparse,
+    ) -> FloatTensor<Self> {
+        let ((x, x_node), (weights, weights_node)) = (x.into_parts(), weights.into_parts());
+        let output = B::partly_weighted_product(x.clone(), weights.clone(), constant, pattern);
+        let (constant, pattern) = (constant.clone(), pattern.clone());
+        record::<B, C, 2>([x_node, weights_node], output, move |grad, wanted| {
+            let of_x = wanted[0].then(|| {
+                let weights = B::sparse_product(weights, pattern.entries_by_column());
+                B::partly_weighted_product(grad.clone(), weights, constant.transposed(), pattern.transposed())
+            });
+            [of_x, wanted[1].then(|| B::sampled_dots(grad, x, &pattern, 1))]
+        })
+    }
+
+    fn row_dots(a: FloatTensor<Self>, b: FloatTensor<Self>) -> FloatTensor<Self> {
+        let ((a, a_node), (b, b_node)) = (a.into_parts(), b.into_parts());
+        record::<B, C, 2>([a_node, b_node], B::row_dots(a.clone(), b.clone()), move |grad, wanted| {
+            [wanted[0].then(|| B::scale_rows(b, grad.clone())), wanted[1].then(|| B::scale_rows(a, grad))]
+        })
+    }
+
+    fn scale_rows(x: FloatTensor<Self>, factors: FloatTensor<Self>) -> FloatTensor<Self> {
+        let ((x, x_node), (factors, factors_node)) = (x.into_parts(), factors.into_parts());
+        record::<B, C, 2>([x_node, factors_node], B::scale_rows(x.clone(), factors.clone()), move |grad, wanted| {
+            [wanted[0].then(|| B::scale_rows(grad.clone(), factors)), wanted[1].then(|| B::row_dots(grad, x))]
+        })
+    }
+
     fn sampled_dots(a: FloatTensor<Self>, b: FloatTensor<Self>, pattern: &Sparse, heads: usize) -> FloatTensor<Self> {
         let ((a, a_node), (b, b_node)) = (a.into_parts(), b.into_parts());
         let (output, pattern) = (B::sampled_dots(a.clone(), b.clone(), pattern, heads), pattern.clone());

@@ -29,10 +29,13 @@ impl Layer for Gat {
     fn forward(&self, weights: &[Tensor<2>], hop: &Hop, input: &Input<'_>) -> Tensor<2> {
         let messages = input.project(&weights[0]);
         let [heads, head_width] = weights[1].dims();
-        let head_of = Matrix::from_fn(heads * head_width, heads, |row, head| f32::from(row / head_width == head));
-        let head_of = upload(head_of, &messages.device().without_autodiff());
+        let head_of = hop.memo().kept(format!("{heads} heads of {head_width}"), || {
+            let ones = Matrix::from_fn(heads * head_width, heads, |row, head| f32::from(row / head_width == head));
+            upload(ones, &messages.device().without_autodiff())
+        });
         let score = |attention: &Tensor<2>| {
-            product(messages.clone(), scale_rows(head_of.clone(), attention.clone().reshape([heads * head_width, 1])))
+            let by_head = scale_rows((*head_of).clone(), attention.clone().reshape([heads * head_width, 1]));
+            product(messages.clone(), by_head)
         };
         let scores = hop.at_senders(score(&weights[1])) + hop.at_receivers(score(&weights[2]));
         let scores = relu(scores.clone()) * (1.0 - NEGATIVE_SLOPE) + scores * NEGATIVE_SLOPE;

@@ -2,8 +2,8 @@ use burn::tensor::{Device, Tensor};
 use cdca_graph::{Features, GraphError, Labels, Matrix, Row, TrainingSet};
 use serde::{Deserialize, Serialize};
 
-use crate::ops::{column, download, row_dots, scale_rows};
-use crate::{Adam, Context, FeatureRows, LabelLoss, Loss, Mlp, ModelError, Rows, SettingError};
+use crate::ops::{column, download, row_dots};
+use crate::{Adam, Context, FeatureRows, LabelLoss, Loss, Mlp, ModelError, ScaledRows, SettingError};
 
 /// How far below a node's best score another may lie. The bound on rounding needs one.
 pub(super) const SCORE_RANGE: f32 = 40.0;
@@ -46,19 +46,6 @@ pub struct Student {
     features: usize,
     usual_norm: f32,
     device: Device,
-}
-
-/// Rows that are each multiplied by a factor.
-#[derive(Debug)]
-struct ScaledRows<R> {
-    rows: R,
-    factors: Tensor<2>,
-}
-
-impl<R: Rows> Rows for ScaledRows<R> {
-    fn project(&self, weights: &Tensor<2>) -> Tensor<2> {
-        scale_rows(self.rows.project(weights), self.factors.clone())
-    }
 }
 
 impl Student {

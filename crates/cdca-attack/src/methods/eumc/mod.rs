@@ -2,7 +2,7 @@
 //!
 //! 1. A pool of real subgraphs is drawn, and each gets the class that it pulls nodes to ([`subgraphs`]).
 //! 2. The trigger for a host and a class is that class's entry with the greatest summed cosine to the host. The host is
-//!    linked to each of its nodes with a cosine above a threshold, and always to the closest ([`pool`]).
+//!    linked to each of its nodes with a cosine above a threshold, and always to the closest ([`placement`]).
 //! 3. Each round gives every host a random class, and takes one step of the surrogate and one of the pool. The pool's
 //!    loss is the cross-entropy of the labelled nodes, the hosts and some extra hosts, plus
 //!    `λ mean max(0, T − cosine)` over the triggers' edges. It is summed over the closest entries and random ones.
@@ -11,6 +11,7 @@
 //! classes are dealt to the hosts in turn, so that a small budget leaves none out. A subgraph's embedding is the mean
 //! of its nodes' in the whole graph, and any pair in it can become an edge.
 
+mod placement;
 mod pool;
 mod subgraphs;
 
@@ -26,9 +27,10 @@ use cdca_models::{
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
-use self::pool::{Placement, Pool, PoolOutput};
+use self::placement::{HostDirections, Placed};
+use self::pool::Pool;
 use self::subgraphs::Entry;
-use crate::learning::{Hosts, SurrogateConfig};
+use crate::learning::SurrogateConfig;
 use crate::losses::SimilarityHinge;
 use crate::{
     Attack, AttackError, AttackKind, Backdoor, GeneratorNetwork, HostSelection, Rules, Selection, Task, Trigger,
@@ -130,7 +132,8 @@ impl Attack for Eumc {
         let hosts = workload.nodes.min(rules.budget.saturating_add(self.extra_hosts) as f64);
         let training = workload.network(self.surrogate.layers, self.surrogate.hidden)
             + self.generator.needs(workload, workload.features * size, hosts)
-            + Needs::tensors(pool_rows * workload.features, 16.0);
+            + Needs::tensors(pool_rows * workload.features, 16.0)
+            + Needs::tensors(pool_rows * hosts.max(workload.nodes / 10.0), 6.0);
         training.or(self.hosts.needs(workload))
     }
 }
@@ -184,20 +187,20 @@ impl Eumc {
 
         for _ in context.steps(self.rounds) {
             let tracked = pool.tracked();
-            let output = tracked.output()?;
+            let output = tracked.output();
             let fixed = output.without_gradient();
             let wanted = poisoned.random_classes(&mut rng);
-            let placements = pool.closest(&output, &task.set().graph, &wanted);
-            surrogate_adam
-                .step(&mut surrogate, |surrogate| Ok(poisoned.label_loss(&wanted, &placements, &fixed, surrogate)))?;
+            let placed = fixed.place(&fixed.cosines(&poisoned.directions), pool.entries_of(&wanted));
+            surrogate_adam.step(&mut surrogate, |surrogate| Ok(poisoned.label_loss(&wanted, &placed, surrogate)))?;
 
             let wanted = practice.random_classes(&mut rng);
-            let loss_of = |placements: Vec<Placement>| {
-                let hinge = output.hinge(&practice.hosts, &placements, self.similarity.threshold);
-                practice.label_loss(&wanted, &placements, &output, &surrogate) + hinge * self.similarity.weight
+            let cosines = output.cosines(&practice.directions);
+            let loss_among = |allowed: Tensor<2>| {
+                let placed = output.place(&cosines, allowed);
+                let hinge = placed.hinge(self.similarity.threshold);
+                practice.label_loss(&wanted, &placed, &surrogate) + hinge * self.similarity.weight
             };
-            let loss = loss_of(pool.closest(&output, &task.set().graph, &wanted))
-                + loss_of(pool.at_random(&output, &task.set().graph, &wanted, &mut rng));
+            let loss = loss_among(pool.entries_of(&wanted)) + loss_among(pool.any_entry_of(&wanted, &mut rng));
             pool_adam.descend(&mut pool, tracked, loss)?;
         }
         surrogate_adam.check()?;
@@ -209,7 +212,8 @@ impl Eumc {
 struct Carriers<'a> {
     task: &'a Task,
     classes: Vec<usize>,
-    hosts: Hosts,
+    nodes: Vec<usize>,
+    directions: HostDirections,
     field: Field,
 }
 
@@ -219,23 +223,18 @@ impl<'a> Carriers<'a> {
         let outputs = set.labelled.overridden_by(&Labels::default().extended(nodes, task.target)).nodes;
         let open = pool.open_overlay(set.graph.nodes(), nodes);
         let field = Field::under_overlay(&set.graph, &open, &outputs, surrogate.depth(), &surrogate.device());
-        Self { task, classes: target_classes(task), hosts: Hosts::new(&set.graph, nodes, surrogate), field }
+        let directions = HostDirections::new(&set.graph, nodes, &surrogate.device());
+        Self { task, classes: target_classes(task), nodes: nodes.to_vec(), directions, field }
     }
 
     fn random_classes(&self, rng: &mut Rng) -> Labels {
-        self.hosts.nodes.iter().filter_map(|&node| Some((node, *self.classes.choose(rng)?))).collect()
+        self.nodes.iter().filter_map(|&node| Some((node, *self.classes.choose(rng)?))).collect()
     }
 
     /// The mean cross-entropy of the labelled nodes, and of the carriers against their `wanted` classes.
-    fn label_loss(
-        &self,
-        wanted: &Labels,
-        placements: &[Placement],
-        output: &PoolOutput,
-        surrogate: &Network,
-    ) -> Tensor<1> {
+    fn label_loss(&self, wanted: &Labels, placed: &Placed, surrogate: &Network) -> Tensor<1> {
         let set = self.task.set();
         let loss = LabelLoss::new(&set.labelled.overridden_by(wanted), set.balanced, &surrogate.device());
-        loss.of(surrogate.logits(&output.fill(&self.field, placements)))
+        loss.of(surrogate.logits(&placed.fill(&self.field)))
     }
 }

@@ -1,18 +1,16 @@
-//! The pool of triggers, and how one of them is put on a host.
+//! The pool of triggers.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use burn::tensor::{Tensor, activation::relu};
-use cdca_graph::scores::ranking;
-use cdca_graph::{Csr, Graph, GraphError, Labels, Matrix, Overlay, Rng, Row};
-use cdca_models::ops::{column, download, gather, sampled_dots, sparse_product, unit_rows};
-use cdca_models::{Context, Field, Mlp, ModelError, OpenOverlay, Rows, Sparse, Trainable, Weights};
+use burn::tensor::{Device, Tensor};
+use cdca_graph::{Csr, Graph, GraphError, Labels, Matrix, Overlay, Rng};
+use cdca_models::ops::{download, unit_rows, upload};
+use cdca_models::{Context, Mlp, ModelError, OpenOverlay, Sparse, Trainable, Weights};
 use rand::seq::IndexedRandom;
 
+use super::placement::{HostDirections, LinkRule, PoolOutput};
 use super::{Entry, Eumc};
 use crate::constraint::straight_through;
-use crate::learning::Hosts;
 use crate::shape::{TriggerShape, edges_of};
 use crate::{AttackError, Constraint, Task};
 
@@ -29,29 +27,11 @@ pub(super) struct Pool {
     classes: Weights,
     entries_of_class: BTreeMap<usize, Vec<usize>>,
     shape: TriggerShape,
-    link_threshold: f32,
-    has_further_anchors: bool,
+    link_rule: LinkRule,
+    /// Pairs each row of the pool with the later rows of its entry.
+    inner_pairs: Sparse,
+    device: Device,
     constraint: Constraint,
-}
-
-/// The trigger of one host.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Placement {
-    entry: usize,
-    /// For each node of the entry, whether the host is linked to it.
-    links: Vec<bool>,
-}
-
-/// The triggers that the pool holds at present.
-#[derive(Debug, Clone)]
-pub(super) struct PoolOutput {
-    size: usize,
-    rows: Tensor<2>,
-    /// 0 or 1 for each pair inside each entry. A trigger of one node has none.
-    edges: Option<Tensor<2>>,
-    unit_rows: Tensor<2>,
-    /// The same in host memory, where entries are chosen.
-    directions: Arc<Matrix>,
 }
 
 impl Pool {
@@ -74,13 +54,16 @@ impl Pool {
 
         let mut classes = Weights::default();
         classes.push(CLASSES, Matrix::from_fn(entries.len(), 1, |entry, _| entries[entry].class as f32), device);
+        let size = task.rules.size;
+        let later = |row: usize| (row + 1..(row / size + 1) * size).map(|other| (other, 1.0));
         Self {
             weights,
             classes,
             entries_of_class: grouped(entries.iter().map(|entry| entry.class)),
             shape: TriggerShape::new(&task.rules, context.seed),
-            link_threshold: attack.eumc.link_threshold as f32,
-            has_further_anchors: task.rules.anchors > 1,
+            link_rule: LinkRule::new(attack.eumc.link_threshold, &task.rules, entries.len(), device),
+            inner_pairs: Csr::from_rows(nodes.len(), (0..nodes.len()).map(later)).into(),
+            device: device.clone(),
             constraint: Constraint::new(task, device),
         }
     }
@@ -98,18 +81,14 @@ impl Pool {
         is_complete.then_some(()).ok_or_else(|| ModelError::Weights("their pool is for other classes".into()))
     }
 
-    pub fn output(&self) -> Result<PoolOutput, ModelError> {
+    pub fn output(&self) -> PoolOutput {
         let rows = self.constraint.apply(Mlp::forward_with(&self.weights.tensors()[..4], &self.weights[ROWS]));
         let edges = (self.shape.size > 1).then(|| {
-            let scores = self.weights[EDGES].clone().reshape([-1, 1]);
+            let scores = self.weights[EDGES].clone();
             straight_through(scores.clone().without_autodiff().greater_elem(0.5).float(), scores)
         });
-        let unit_rows = unit_rows(rows.clone());
-        let directions = download(unit_rows.clone().without_autodiff())?;
-        if !directions.values().iter().all(|value| value.is_finite()) {
-            return Err(ModelError::Diverged("trigger generator"));
-        }
-        Ok(PoolOutput { size: self.shape.size, rows, edges, unit_rows, directions: Arc::new(directions) })
+        let (link_rule, inner_pairs) = (self.link_rule.clone(), self.inner_pairs.clone());
+        PoolOutput { unit_rows: unit_rows(rows.clone()), rows, edges, link_rule, inner_pairs }
     }
 
     /// The soft edges are the inner pairs of all triggers, and then each host's possible links. So one field serves
@@ -123,31 +102,23 @@ impl Pool {
         overlay
     }
 
-    /// For each host, the entry of its wanted class with the greatest summed cosine to it.
-    pub fn closest(&self, output: &PoolOutput, graph: &Graph, wanted: &Labels) -> Vec<Placement> {
-        let place = |(host, class): (usize, usize)| {
-            let row = graph.features().row(host);
-            let entries = &self.entries_of_class[&class];
-            let sums = Vec::from_iter(entries.iter().map(|&entry| output.cosines(row, entry).iter().sum()));
-            self.placement(output, row, entries[ranking(&sums)[0]])
-        };
-        wanted.iter().map(place).collect()
+    /// For each host, 1 at all entries of its `wanted` class.
+    pub fn entries_of(&self, wanted: &Labels) -> Tensor<2> {
+        self.marked(wanted.classes.iter().map(|class| &self.entries_of_class[class][..]))
     }
 
-    /// For each host, any entry of its wanted class.
-    pub fn at_random(&self, output: &PoolOutput, graph: &Graph, wanted: &Labels, rng: &mut Rng) -> Vec<Placement> {
-        let place = |(host, class): (usize, usize)| {
-            let entry = self.entries_of_class[&class].choose(rng)?;
-            Some(self.placement(output, graph.features().row(host), *entry))
-        };
-        wanted.iter().filter_map(place).collect()
+    /// For each host, 1 at a random entry of its `wanted` class.
+    pub fn any_entry_of(&self, wanted: &Labels, rng: &mut Rng) -> Tensor<2> {
+        let drawn = Vec::from_iter(wanted.classes.iter().filter_map(|class| self.entries_of_class[class].choose(rng)));
+        self.marked(drawn.into_iter().map(std::slice::from_ref))
     }
 
-    fn placement(&self, output: &PoolOutput, host: Row<'_>, entry: usize) -> Placement {
-        let mut links = links(&output.cosines(host, entry), self.link_threshold);
-        // Further anchors hang on the first node, which must not come loose from the host.
-        links[0] |= self.has_further_anchors;
-        Placement { entry, links }
+    fn marked<'a>(&self, of_each_host: impl ExactSizeIterator<Item = &'a [usize]>) -> Tensor<2> {
+        let mut marks = Matrix::zeros(of_each_host.len(), self.classes[CLASSES].dims()[0]);
+        for (host, entries) in of_each_host.enumerate() {
+            entries.iter().for_each(|&entry| marks.row_mut(host)[entry] = 1.0);
+        }
+        upload(marks, &self.device)
     }
 
     /// The overlay that gives each node of `wanted` the trigger for its class.
@@ -159,10 +130,14 @@ impl Pool {
         if wanted.nodes.is_empty() {
             return Ok(Overlay::default());
         }
-        let output = self.output()?;
-        let placements = self.closest(&output, graph, wanted);
-        let rows = download(sparse_product(&output.picks(&placements), output.rows.clone()))?;
-        let present = download(output.edge_weights(&placements))?;
+        let output = self.output();
+        let cosines = output.cosines(&HostDirections::new(graph, &wanted.nodes, &self.device));
+        let placed = output.place(&cosines, self.entries_of(wanted));
+        let rows = download(placed.rows())?;
+        if !rows.values().iter().all(|value| value.is_finite()) {
+            return Err(ModelError::Diverged("trigger generator").into());
+        }
+        let present = download(placed.edge_weights())?;
         let open = self.open_overlay(graph.nodes(), &wanted.nodes);
         let mut edges = edges_of(&open, present.values().iter().map(|&weight| weight > 0.5));
         // A further anchor may be a host too. The referee counts a trigger for the first host that it is tied to.
@@ -181,90 +156,4 @@ fn grouped(classes: impl Iterator<Item = usize>) -> BTreeMap<usize, Vec<usize>> 
     let mut entries: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     classes.enumerate().for_each(|(entry, class)| entries.entry(class).or_default().push(entry));
     entries
-}
-
-/// Which of a trigger's nodes its host is linked to: those above `threshold`, and always the closest.
-fn links(cosines: &[f32], threshold: f32) -> Vec<bool> {
-    let closest = ranking(cosines)[0];
-    cosines.iter().enumerate().map(|(node, &cosine)| node == closest || cosine > threshold).collect()
-}
-
-impl PoolOutput {
-    pub fn without_gradient(&self) -> Self {
-        let edges = self.edges.clone().map(Tensor::without_autodiff);
-        Self { rows: self.rows.clone().without_autodiff(), edges, ..self.clone() }
-    }
-
-    /// A field made with the pool's open overlay, with these triggers in it.
-    pub fn fill(&self, field: &Field, placements: &[Placement]) -> Field {
-        let rows = PickedRows { picks: self.picks(placements), pool: self.rows.clone() };
-        field.filled(Arc::new(rows), Some(&self.edge_weights(placements)))
-    }
-
-    /// The mean of `max(0, threshold − cosine)` over the links of `hosts` and the edges inside their triggers.
-    pub fn hinge(&self, hosts: &Hosts, placements: &[Placement], threshold: f64) -> Tensor<1> {
-        let pool_rows = self.directions.rows();
-        let of_hosts = placements.iter().map(|placement| self.rows_of(placement.entry).map(|row| (row, 1.0)));
-        let of_hosts = Sparse::from(Csr::from_rows(pool_rows, of_hosts));
-        let to_hosts = sampled_dots(&of_hosts, unit_rows(hosts.dense_rows()), self.unit_rows.clone());
-        let inner = self.edges.is_some().then(|| {
-            let later = |row: usize| (row + 1..self.rows_of(row / self.size).end).map(|other| (other, 1.0));
-            let pairs = Sparse::from(Csr::from_rows(pool_rows, (0..pool_rows).map(later)));
-            self.of_each_trigger(sampled_dots(&pairs, self.unit_rows.clone(), self.unit_rows.clone()), placements)
-        });
-        let cosines = Tensor::cat(inner.into_iter().chain([to_hosts]).collect(), 0);
-        let present = self.edge_weights(placements).without_autodiff();
-        (relu(cosines.neg() + threshold) * present.clone()).sum() / present.sum()
-    }
-
-    fn rows_of(&self, entry: usize) -> std::ops::Range<usize> {
-        entry * self.size..(entry + 1) * self.size
-    }
-
-    fn cosines(&self, host: Row<'_>, entry: usize) -> Vec<f32> {
-        let norm = host.norm().max(f32::MIN_POSITIVE);
-        self.rows_of(entry).map(|row| host.dot(Row::Dense(self.directions.row(row))) / norm).collect()
-    }
-
-    fn picks(&self, placements: &[Placement]) -> Sparse {
-        Sparse::gather(self.directions.rows(), placements.iter().flat_map(|placement| self.rows_of(placement.entry)))
-    }
-
-    /// From a value for each pair inside each entry, to one for each pair inside each trigger.
-    fn of_each_trigger(&self, of_each_entry: Tensor<2>, placements: &[Placement]) -> Tensor<2> {
-        let pairs = TriggerShape::pairs(self.size).count();
-        gather(of_each_entry, placements.iter().flat_map(|Placement { entry, .. }| entry * pairs..(entry + 1) * pairs))
-    }
-
-    /// 0 or 1 for each soft edge of the open overlay.
-    fn edge_weights(&self, placements: &[Placement]) -> Tensor<2> {
-        let links = placements.iter().flat_map(|placement| &placement.links).map(|&is_linked| f32::from(is_linked));
-        let links = column(links, &self.rows.device().without_autodiff());
-        let inner = self.edges.clone().map(|edges| self.of_each_trigger(edges, placements));
-        Tensor::cat(inner.into_iter().chain([links]).collect(), 0)
-    }
-}
-
-/// Copies of the pool's rows. Their product with the first weights is taken once for each row of the pool.
-#[derive(Debug)]
-struct PickedRows {
-    picks: Sparse,
-    pool: Tensor<2>,
-}
-
-impl Rows for PickedRows {
-    fn project(&self, weights: &Tensor<2>) -> Tensor<2> {
-        sparse_product(&self.picks, self.pool.project(weights))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_host_is_linked_to_the_similar_nodes_or_else_to_the_closest() {
-        assert_eq!(links(&[0.3, 0.1, 0.5], 0.2), [true, false, true]);
-        assert_eq!(links(&[-0.3, 0.1, 0.0], 0.2), [false, true, false]);
-    }
 }

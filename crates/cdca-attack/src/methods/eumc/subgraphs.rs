@@ -82,7 +82,8 @@ fn attached(graph: &Graph, nodes: &[usize], hosts: &[usize]) -> Result<Graph, Mo
 
 /// For each class, the sum of its probabilities at `nodes`.
 fn total_probabilities(graph: &Graph, nodes: &[usize], network: &Network) -> Result<Vec<f32>, ModelError> {
-    let mut logits = download(network.logits(&Field::new(graph, nodes, network.depth(), &network.device())))?;
+    let mut logits =
+        download(network.logits(&Field::new(graph, nodes, network.depth(), &network.device()).for_one_use()))?;
     let mut totals = vec![0.0; logits.width()];
     for row in 0..logits.rows() {
         softmax(logits.row_mut(row));

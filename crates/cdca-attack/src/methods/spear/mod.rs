@@ -1,6 +1,6 @@
 mod importance;
 
-use cdca_models::ops::{gather, unit_rows};
+use cdca_models::ops::unit_rows;
 use cdca_models::{
     Adam, Context, Method, Mlp, ModelError, Needs, Network, OpenOverlay, SettingError, Source, Trainable, Weights,
     Workload,
@@ -103,7 +103,7 @@ impl Generator for CoordinateGenerator {
     }
 
     fn generate(&self, hosts: &Hosts, surrogate: &Network) -> Generated {
-        let embedding = gather(surrogate.states(hosts.clean_field()).swap_remove(0), 0..hosts.nodes.len());
+        let embedding = surrogate.first_state(hosts.clean_field()).narrow(0, 0, hosts.nodes.len());
         let standardised =
             unit_rows(embedding.clone() - embedding.clone().mean_dim(1)) * (embedding.dims()[1] as f32).sqrt();
         self.columns.overwrite(hosts, self.mlp.forward(&standardised))

@@ -7,7 +7,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::memory::written;
-use super::{MatrixView, vectorised};
+use super::{MatrixView, rows};
 use crate::kernels::product_layout;
 use crate::ops::Transposed;
 
@@ -16,8 +16,34 @@ const TASK_COST: usize = 1 << 21;
 /// Thinner slices of the long side cost more in set-up than a thread gains.
 const SHORTEST_SLICE: usize = 64;
 const MOST_TASKS: usize = 32;
+/// `gemm` is at its best when an output row is a multiple of this many values long.
+const VECTOR_PAIR: usize = 32;
 
-pub(super) struct Product<'a> {
+pub(super) fn product(a: MatrixView<'_>, b: MatrixView<'_>, transposed: Transposed) -> Vec<f32> {
+    // A weight gradient is small, so it is computed the way round that fills the vectors better, and then turned.
+    let is_weight_gradient = transposed == Transposed::Left && a.rows > 8 * a.width.max(b.width);
+    let padded = |across: usize, along: usize| (across * along.next_multiple_of(VECTOR_PAIR), across);
+    if is_weight_gradient && padded(b.width, a.width) < padded(a.width, b.width) {
+        let turned = Product::new(b, a, transposed).compute();
+        return transpose(MatrixView { values: &turned, rows: b.width, width: a.width });
+    }
+    // Otherwise each task would turn `b` for itself.
+    if transposed == Transposed::Right && a.rows >= 8 * a.width {
+        let turned = MatrixView { values: &transpose(b), rows: b.width, width: b.rows };
+        return Product::new(a, turned, Transposed::Neither).compute();
+    }
+    Product::new(a, b, transposed).compute()
+}
+
+fn transpose(x: MatrixView<'_>) -> Vec<f32> {
+    let mut turned = Vec::with_capacity(x.values.len());
+    for column in 0..x.width {
+        turned.extend(x.values.chunks_exact(x.width).map(|row| row[column]));
+    }
+    turned
+}
+
+struct Product<'a> {
     a: &'a [f32],
     b: &'a [f32],
     /// Rows, summed length, columns.
@@ -27,24 +53,22 @@ pub(super) struct Product<'a> {
 }
 
 impl<'a> Product<'a> {
-    pub fn new(a: MatrixView<'a>, b: MatrixView<'a>, transposed: Transposed) -> Self {
+    fn new(a: MatrixView<'a>, b: MatrixView<'a>, transposed: Transposed) -> Self {
         let (sizes, a_strides, b_strides) = product_layout([a.rows, a.width], [b.rows, b.width], transposed);
         assert!(a.values.len() == sizes[0] * sizes[1] && b.values.len() == sizes[1] * sizes[2]);
         Self { a: a.values, b: b.values, sizes, a_strides, b_strides }
     }
 
-    pub fn shape(&self) -> [usize; 2] {
-        [self.sizes[0], self.sizes[2]]
-    }
-
-    pub fn compute(&self) -> Vec<f32> {
+    fn compute(&self) -> Vec<f32> {
         let [rows, inner, columns] = self.sizes;
         if rows * inner * columns == 0 {
             return vec![0.0; rows * columns];
         }
         let split_sum = inner > 8 * rows;
         let long = if split_sum { inner } else { rows };
-        let tasks = (rows * inner * columns / TASK_COST).min(long / SHORTEST_SLICE).clamp(1, MOST_TASKS);
+        // Each slice of a sum has a whole output of its own, which should be small beside what the slice reads.
+        let shortest = if split_sum { SHORTEST_SLICE.max(4 * rows) } else { SHORTEST_SLICE };
+        let tasks = (rows * inner * columns / TASK_COST).min(long / shortest).clamp(1, MOST_TASKS);
         // An even share for two, four or eight threads.
         let slice = long.div_ceil(1 << tasks.ilog2());
         let span = |task: usize| task * slice..long.min((task + 1) * slice);
@@ -61,7 +85,7 @@ impl<'a> Product<'a> {
         };
         // SAFETY: `block` writes all of each chunk.
         let blocks = unsafe { written(count, fill) };
-        if count > rows * columns { sum_of_rows(&blocks, rows * columns) } else { blocks }
+        if count > rows * columns { rows::sum(&blocks, rows * columns) } else { blocks }
     }
 
     /// `out = a[rows, inner] · b[inner, ..]`.
@@ -88,18 +112,4 @@ impl<'a> Product<'a> {
             );
         };
     }
-}
-
-/// The sum of rows of `width` values each.
-pub(super) fn sum_of_rows(rows: &[f32], width: usize) -> Vec<f32> {
-    let mut sums = vec![0.0; width];
-    vectorised(
-        #[inline(always)]
-        || {
-            for row in rows.chunks_exact(width.max(1)) {
-                sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
-            }
-        },
-    );
-    sums
 }

@@ -2,6 +2,7 @@
 
 use cdca_graph::Csr;
 
+use super::vectors::dot;
 use super::{MatrixView, for_rows};
 
 /// Calls `$kernel::<HEADS, HEAD>` with the number of heads and their width as constants if they are usual ones, and
@@ -88,20 +89,4 @@ fn dots_by_heads(out: &mut [f32], a: &[f32], b: &[f32], head: usize) {
     for (at, out) in out.iter_mut().enumerate() {
         *out = dot(&a[at * head..][..head], &b[at * head..][..head]);
     }
-}
-
-#[inline(always)]
-fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
-    let rest: f32 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
-    if a.is_empty() {
-        return rest;
-    }
-    let mut sums = [0.0; 16];
-    for (a, b) in a.iter().zip(b) {
-        for lane in 0..16 {
-            sums[lane] += a[lane] * b[lane];
-        }
-    }
-    rest + sums.iter().sum::<f32>()
 }

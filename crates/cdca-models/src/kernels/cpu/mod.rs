@@ -2,20 +2,25 @@
 //!
 //! Work is cut into chunks by shape alone, so results do not depend on the number of threads.
 
+mod allocator;
 mod dense;
 mod heads;
 mod host;
 mod memory;
 mod pointwise;
+mod rows;
 mod softmax;
 mod sparse;
+mod vectors;
 
 use burn::backend::TensorMetadata;
 use burn::backend::tensor::FloatTensor;
 use rayon::prelude::*;
 
+pub use self::allocator::CacheAligned;
 use self::host::Host;
-use super::{AdamStep, Backward, Differentiable, Gate};
+use self::vectors::vectorised;
+use super::{AdamStep, Backward, Differentiable, Gate, product_layout};
 use crate::Sparse;
 use crate::ops::Transposed;
 
@@ -54,11 +59,6 @@ fn for_rows<T: Send>(out: &mut [T], width: usize, cost: usize, work: impl Fn(usi
     }
 }
 
-#[inline(always)]
-fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(work)
-}
-
 impl<B: Host> Differentiable for B {
     fn sparse_product(x: FloatTensor<B>, matrix: &Sparse) -> FloatTensor<B> {
         let x = B::contiguous(x);
@@ -76,6 +76,35 @@ impl<B: Host> Differentiable for B {
         }
     }
 
+    fn add_weighted_product(
+        sum: FloatTensor<B>,
+        x: FloatTensor<B>,
+        weights: FloatTensor<B>,
+        pattern: &Sparse,
+    ) -> FloatTensor<B> {
+        let [x, weights] = [x, weights].map(B::contiguous);
+        B::updated(sum, |sum| sparse::add_product(pattern.csr(), B::view(&weights).values, B::view(&x), sum))
+    }
+
+    fn partly_weighted_product(
+        x: FloatTensor<B>,
+        weights: FloatTensor<B>,
+        constant: &Sparse,
+        pattern: &Sparse,
+    ) -> FloatTensor<B> {
+        B::add_weighted_product(B::sparse_product(x.clone(), constant), x, weights, pattern)
+    }
+
+    fn row_dots(a: FloatTensor<B>, b: FloatTensor<B>) -> FloatTensor<B> {
+        let [a, b] = [a, b].map(B::contiguous);
+        B::output([a.shape()[0], 1], |out| rows::dots(B::view(&a), B::view(&b), out))
+    }
+
+    fn scale_rows(x: FloatTensor<B>, factors: FloatTensor<B>) -> FloatTensor<B> {
+        let [x, factors] = [x, factors].map(B::contiguous);
+        B::matrix(x.shape().dims(), rows::scaled(B::view(&x), B::view(&factors).values))
+    }
+
     fn sampled_dots(a: FloatTensor<B>, b: FloatTensor<B>, pattern: &Sparse, heads: usize) -> FloatTensor<B> {
         let [a, b] = [a, b].map(B::contiguous);
         B::output([pattern.entries(), heads], |out| heads::dots(pattern.csr(), B::view(&a), B::view(&b), heads, out))
@@ -88,8 +117,8 @@ impl<B: Host> Differentiable for B {
 
     fn dense_product(a: FloatTensor<B>, b: FloatTensor<B>, transposed: Transposed) -> FloatTensor<B> {
         let [a, b] = [a, b].map(B::contiguous);
-        let product = dense::Product::new(B::view(&a), B::view(&b), transposed);
-        B::matrix(product.shape(), product.compute())
+        let ([rows, _, columns], ..) = product_layout(a.shape().dims(), b.shape().dims(), transposed);
+        B::matrix([rows, columns], dense::product(B::view(&a), B::view(&b), transposed))
     }
 
     fn activate(x: FloatTensor<B>, bias: FloatTensor<B>, gate: Gate) -> FloatTensor<B> {
@@ -116,7 +145,7 @@ impl<B: Host> Backward for B {
 
     fn column_sums(x: FloatTensor<B>) -> FloatTensor<B> {
         let x = B::contiguous(x);
-        B::matrix([1, x.shape()[1]], dense::sum_of_rows(B::view(&x).values, x.shape()[1]))
+        B::matrix([1, x.shape()[1]], rows::sum(B::view(&x).values, x.shape()[1]))
     }
 
     fn cross_entropy_backward(
@@ -127,7 +156,17 @@ impl<B: Host> Backward for B {
     ) -> FloatTensor<B> {
         let (logits, per_row) = (B::contiguous(logits), [grad, classes, losses].map(B::contiguous));
         let per_row = per_row.each_ref().map(|column| B::view(column).values);
-        B::output(logits.shape().dims(), |out| softmax::cross_entropy_backward(B::view(&logits), per_row, out))
+        B::matrix(logits.shape().dims(), softmax::cross_entropy_backward(B::view(&logits), per_row))
+    }
+
+    fn attend(queries: FloatTensor<B>, keys: FloatTensor<B>, mask: FloatTensor<B>) -> (FloatTensor<B>, FloatTensor<B>) {
+        let [queries, keys, mask] = [queries, keys, mask].map(B::contiguous);
+        let (log_sums, means) = softmax::attend(B::view(&queries), B::view(&keys), B::view(&mask).values);
+        (B::matrix([log_sums.len(), 1], log_sums), B::matrix(queries.shape().dims(), means))
+    }
+
+    fn choose(condition: FloatTensor<B>, a: FloatTensor<B>, b: FloatTensor<B>) -> FloatTensor<B> {
+        if B::values(&B::contiguous(condition))[0] != 0.0 { a } else { b }
     }
 
     fn adam(

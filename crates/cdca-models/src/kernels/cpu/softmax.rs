@@ -1,10 +1,13 @@
-//! Cross-entropy, and the softmax over the entries of each row of a sparse pattern.
+//! Cross-entropy, attention over dense keys, and the softmax over the entries of each row of a sparse pattern.
 //!
 //! Rows are short, so each kernel takes its exponentials in one flat pass that vectorises.
 
 use cdca_graph::Csr;
 
-use super::{MatrixView, for_rows, vectorised};
+use super::vectors::{largest, sum, update, vectorised};
+use super::{MatrixView, dense, for_rows};
+use crate::kernels::LOG_OF_NOTHING;
+use crate::ops::Transposed;
 
 /// What one exponential costs, in multiply-adds.
 const EXP_COST: usize = 16;
@@ -41,37 +44,65 @@ pub(super) fn cross_entropy(logits: MatrixView<'_>, classes: &[f32], out: &mut [
         |first, out| {
             let mut shifted = logits.values[first * logits.width..][..out.len() * logits.width].to_vec();
             for ((row, out), &class) in shifted.chunks_exact_mut(logits.width).zip(&mut *out).zip(&classes[first..]) {
-                let largest =
-                    row.iter().fold(f32::MIN, |largest, &logit| if logit > largest { logit } else { largest });
-                row.iter_mut().for_each(|logit| *logit -= largest);
+                let largest = largest(row);
+                update(row, |logit| logit - largest);
                 *out = -row[class as usize];
             }
             exp_all(&mut shifted);
             for (row, out) in shifted.chunks_exact(logits.width).zip(out) {
-                *out += row.iter().sum::<f32>().ln();
+                *out += sum(row).ln();
             }
         },
     );
 }
 
-pub(super) fn cross_entropy_backward(logits: MatrixView<'_>, [grad, classes, losses]: [&[f32]; 3], out: &mut [f32]) {
+pub(super) fn cross_entropy_backward(logits: MatrixView<'_>, [grad, classes, losses]: [&[f32]; 3]) -> Vec<f32> {
+    let mut slopes = logits.values.to_vec();
     for_rows(
-        out,
+        &mut slopes,
         logits.width,
         logits.values.len() * EXP_COST,
         #[inline(always)]
         |first, out| {
             for (row, out) in (first..).zip(out.chunks_exact_mut(logits.width)) {
-                let (logits, class) = (logits.row(row), classes[row] as usize);
-                out.iter_mut().zip(logits).for_each(|(out, logit)| *out = logit - logits[class] - losses[row]);
+                let (at_class, loss) = (out[classes[row] as usize], losses[row]);
+                update(out, |logit| logit - at_class - loss);
             }
             exp_all(out);
             for (row, out) in (first..).zip(out.chunks_exact_mut(logits.width)) {
-                out[classes[row] as usize] -= 1.0;
-                out.iter_mut().for_each(|out| *out *= grad[row]);
+                let (class, grad) = (classes[row] as usize, grad[row]);
+                let at_class = (out[class] - 1.0) * grad;
+                update(out, |probability| probability * grad);
+                out[class] = at_class;
             }
         },
     );
+    slopes
+}
+
+/// The log-sums and the means of [`Backward::attend`](crate::kernels::Backward::attend).
+pub(super) fn attend(queries: MatrixView<'_>, keys: MatrixView<'_>, mask: &[f32]) -> (Vec<f32>, Vec<f32>) {
+    let kept = Vec::from_iter((0..keys.rows).filter(|&key| mask[key] != 0.0).map(|key| keys.row(key)));
+    if kept.is_empty() {
+        return (vec![LOG_OF_NOTHING; queries.rows], vec![0.0; queries.values.len()]);
+    }
+    let keys = MatrixView { values: &kept.concat(), rows: kept.len(), width: keys.width };
+    let mut shares = dense::product(queries, keys, Transposed::Right);
+    let mut log_sums = vec![0.0; queries.rows];
+    vectorised(
+        #[inline(always)]
+        || {
+            for (row, log_sum) in shares.chunks_exact_mut(keys.rows).zip(&mut log_sums) {
+                let largest = largest(row);
+                update(row, |score| exp(score - largest));
+                let total = sum(row);
+                update(row, |weight| weight / total);
+                *log_sum = largest + total.ln();
+            }
+        },
+    );
+    let shares = MatrixView { values: &shares, rows: queries.rows, width: keys.rows };
+    (log_sums, dense::product(shares, keys, Transposed::Neither))
 }
 
 /// For each row of `pattern` and each head, folds over the row's entries and then updates them with the result.

@@ -5,19 +5,23 @@ use std::mem::MaybeUninit;
 
 use cdca_graph::Csr;
 
-use super::dense::sum_of_rows;
 use super::memory::{prefetch, written};
-use super::{MatrixView, for_rows};
+use super::vectors::{add_scaled, vectorised};
+use super::{MatrixView, for_rows, rows};
 use crate::Sparse;
 
 /// What starting a row costs, in entries.
 const ROW_COST: usize = 2;
 /// The values of a dense operand that stay in a core's own cache.
 const CACHED_VALUES: usize = 1 << 15;
+/// One with more values than this is slow enough to reach that its rows are asked for ahead.
+const UNCACHED_VALUES: usize = 1 << 20;
 /// The fewest entries that a piece of a row should have.
 const SHORTEST_PIECE: usize = 64;
-/// A row of a dense operand that is not cached is asked for this many entries before it is needed.
+/// They are asked for this many entries before they are needed.
 const LOOK_AHEAD: usize = 32;
+/// A row of the dense operand with more values than this counts as long.
+const LONG_ROW: usize = 256;
 
 /// `matrix · x`.
 pub(super) fn product(matrix: &Sparse, x: MatrixView<'_>) -> Vec<f32> {
@@ -27,7 +31,7 @@ pub(super) fn product(matrix: &Sparse, x: MatrixView<'_>) -> Vec<f32> {
     let pieces = (x.values.len() / CACHED_VALUES).min(matrix.entries() / (SHORTEST_PIECE * csr.rows()).max(1));
     if pieces > 1 {
         let cut = matrix.in_pieces(pieces);
-        return sum_of_rows(&SparseProduct::new(&cut, cut.values(), x).compute::<false>(), csr.rows() * x.width);
+        return rows::sum(&SparseProduct::new(&cut, cut.values(), x).compute::<false>(), csr.rows() * x.width);
     }
     product_with_values(csr, csr.values(), x)
 }
@@ -35,7 +39,23 @@ pub(super) fn product(matrix: &Sparse, x: MatrixView<'_>) -> Vec<f32> {
 /// The same, with `values` in place of the matrix's own.
 pub(super) fn product_with_values(matrix: &Csr, values: &[f32], x: MatrixView<'_>) -> Vec<f32> {
     let product = SparseProduct::new(matrix, values, x);
-    if x.values.len() > 4 * CACHED_VALUES { product.compute::<true>() } else { product.compute::<false>() }
+    let is_scattered = x.values.len() > UNCACHED_VALUES && x.width <= LONG_ROW;
+    if is_scattered { product.compute::<true>() } else { product.compute::<false>() }
+}
+
+/// Adds that product to `sums`. It is meant for a matrix in which most rows are empty.
+pub(super) fn add_product(matrix: &Csr, values: &[f32], x: MatrixView<'_>, sums: &mut [f32]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for (row, &[start, end]) in matrix.offsets().array_windows().enumerate() {
+                let span = start as usize..end as usize;
+                for (&column, &value) in matrix.columns()[span.clone()].iter().zip(&values[span]) {
+                    add_scaled(&mut sums[row * x.width..][..x.width], value, x.row(column as usize));
+                }
+            }
+        },
+    );
 }
 
 #[derive(Clone, Copy)]
@@ -54,13 +74,19 @@ impl<'a> SparseProduct<'a> {
 
     fn compute<const PREFETCH: bool>(self) -> Vec<f32> {
         let (rows, width) = (self.offsets.len() - 1, self.x.width);
-        let fill = |out: &mut _| {
+        let fill = |out: &mut [MaybeUninit<f32>]| {
             for_rows(
                 out,
                 width,
                 (self.values.len() + ROW_COST * rows) * width.max(8),
                 #[inline(always)]
-                |first, out| self.rows::<PREFETCH>(first, out),
+                |first, out: &mut [_]| {
+                    // Long rows go one at a time, so that memory is read in order.
+                    let together = if width > LONG_ROW { 1 } else { rows };
+                    for (first, out) in (first..).zip(out.chunks_mut(together * width)) {
+                        self.rows::<PREFETCH>(first, out);
+                    }
+                },
             );
         };
         // SAFETY: `for_rows` hands out every row, and the tiles of `rows` cover every column.

@@ -1,12 +1,15 @@
 //! CubeCL kernels for WGPU. None uses atomics, so results repeat. Every long sum is split across threads.
 #![allow(clippy::too_many_arguments)]
 
+pub(crate) mod adapter;
 mod dense;
 mod pointwise;
+mod rows;
 mod softmax;
 mod sparse;
 
 use burn::backend::TensorMetadata;
+use burn::backend::ops::FloatTensorOps;
 use burn::cubecl::{calculate_cube_count_elemwise, prelude::*};
 use burn::tensor::DType;
 use burn_cubecl::{
@@ -59,6 +62,22 @@ impl Differentiable for CubeBackend {
         sparse::product(pattern, Some(&weights), &x)
     }
 
+    fn add_weighted_product(sum: CubeTensor, x: CubeTensor, weights: CubeTensor, pattern: &Sparse) -> CubeTensor {
+        Self::float_add(sum, Self::weighted_product(x, weights, pattern))
+    }
+
+    fn partly_weighted_product(x: CubeTensor, weights: CubeTensor, constant: &Sparse, pattern: &Sparse) -> CubeTensor {
+        Self::add_weighted_product(Self::sparse_product(x.clone(), constant), x, weights, pattern)
+    }
+
+    fn row_dots(a: CubeTensor, b: CubeTensor) -> CubeTensor {
+        rows::dots(&a, &b)
+    }
+
+    fn scale_rows(x: CubeTensor, factors: CubeTensor) -> CubeTensor {
+        rows::scaled(&x, &factors)
+    }
+
     fn sampled_dots(a: CubeTensor, b: CubeTensor, pattern: &Sparse, heads: usize) -> CubeTensor {
         sparse::dots(pattern, &a, &b, heads)
     }
@@ -100,6 +119,14 @@ impl Backward for CubeBackend {
         losses: CubeTensor,
     ) -> CubeTensor {
         softmax::cross_entropy_backward(&logits, [&grad, &classes, &losses])
+    }
+
+    fn attend(queries: CubeTensor, keys: CubeTensor, mask: CubeTensor) -> (CubeTensor, CubeTensor) {
+        rows::attend(&queries, &keys, &mask)
+    }
+
+    fn choose(condition: CubeTensor, a: CubeTensor, b: CubeTensor) -> CubeTensor {
+        pointwise::choose(&condition, &a, &b)
     }
 
     fn adam(

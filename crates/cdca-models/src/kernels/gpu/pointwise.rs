@@ -1,4 +1,4 @@
-//! Activations with dropout, and Adam.
+//! Activations with dropout, the choice between two tensors, and Adam.
 
 use burn::cubecl::{self, prelude::*};
 use burn_cubecl::tensor::CubeTensor;
@@ -66,6 +66,19 @@ fn activate_kernel(
         hash = (hash ^ (hash >> 16)) * comptime![HASH[0]];
         hash = (hash ^ (hash >> 15)) * comptime![HASH[1]];
         out[ABSOLUTE_POS] = value * select(hash ^ (hash >> 16) >= threshold, scale, 0.0f32);
+    }
+}
+
+pub(super) fn choose(condition: &CubeTensor, a: &CubeTensor, b: &CubeTensor) -> CubeTensor {
+    let ([rows, width], out) = (dims(a), empty(a, dims(a)));
+    launch!(choose_kernel, a, rows * width, buffer(condition), buffer(a), buffer(b), buffer(&out));
+    out
+}
+
+#[cube(launch)]
+fn choose_kernel(threads: u32, condition: &[f32], a: &[f32], b: &[f32], out: &mut [f32]) {
+    if ABSOLUTE_POS < threads as usize {
+        out[ABSOLUTE_POS] = select(condition[0] != 0.0, a[ABSOLUTE_POS], b[ABSOLUTE_POS]);
     }
 }
 

@@ -3,7 +3,7 @@
 use burn::cubecl::{self, prelude::*};
 use burn_cubecl::tensor::CubeTensor;
 
-use super::sparse::uploaded;
+use super::sparse::segments;
 use super::{buffer, dims, empty, launch};
 use crate::Sparse;
 
@@ -62,20 +62,51 @@ fn slope_kernel(
     }
 }
 
+/// Each thread takes one head of one segment of a row. It sums that, and in a second kernel merges its row's sums.
 pub(super) fn by_row(pattern: &Sparse, scores: &CubeTensor) -> CubeTensor {
-    let (heads, out) = (dims(scores)[1], empty(scores, dims(scores)));
-    let [offsets, source, target] = [&uploaded(pattern, scores).offsets, scores, &out].map(buffer);
-    launch!(by_row_kernel, scores, pattern.csr().rows() * heads, offsets, source, target, heads as u32);
+    let ([starts, siblings], heads) = (segments(pattern, scores), dims(scores)[1]);
+    let threads = (dims(starts)[0] - 1) * heads;
+    let (parts, out) = (empty(scores, [threads, 2]), empty(scores, dims(scores)));
+    launch!(segment_sums_kernel, scores, threads, buffer(starts), buffer(scores), buffer(&parts), heads as u32);
+    let [starts, siblings, parts, source, target] = [starts, siblings, &parts, scores, &out].map(buffer);
+    launch!(by_row_kernel, scores, threads, starts, siblings, parts, source, target, heads as u32);
     out
 }
 
-/// One thread for each row and head.
 #[cube(launch)]
-fn by_row_kernel(threads: u32, offsets: &[u32], scores: &[f32], out: &mut [f32], heads: u32) {
+fn segment_sums_kernel(threads: u32, starts: &[u32], scores: &[f32], parts: &mut [f32], heads: u32) {
+    if ABSOLUTE_POS < threads as usize {
+        let (first, count) = entries_of(starts, heads as usize);
+        if count > 0 {
+            let (largest, sum) = largest_and_sum(scores, first, count, heads as usize);
+            parts[2 * ABSOLUTE_POS] = largest;
+            parts[2 * ABSOLUTE_POS + 1] = sum;
+        }
+    }
+}
+
+#[cube(launch)]
+fn by_row_kernel(
+    threads: u32,
+    starts: &[u32],
+    siblings: &[u32],
+    parts: &[f32],
+    scores: &[f32],
+    out: &mut [f32],
+    heads: u32,
+) {
     if ABSOLUTE_POS < threads as usize {
         let heads = heads as usize;
-        let (first, count) = entries_of(offsets, heads);
-        let (largest, sum) = largest_and_sum(scores, first, count, heads);
+        let (first_part, part_count) = siblings_of(siblings, heads);
+        let mut largest = parts[2 * first_part];
+        let mut sum = 0.0f32;
+        for at in 0..part_count {
+            let part = 2 * (first_part + at * heads);
+            let top = largest.max(parts[part]);
+            sum = sum * (largest - top).exp() + parts[part + 1] * (parts[part] - top).exp();
+            largest = top;
+        }
+        let (first, count) = entries_of(starts, heads);
         for at in 0..count {
             out[first + at * heads] = (scores[first + at * heads] - largest).exp() / sum;
         }
@@ -83,30 +114,64 @@ fn by_row_kernel(threads: u32, offsets: &[u32], scores: &[f32], out: &mut [f32],
 }
 
 pub(super) fn by_row_backward(pattern: &Sparse, output: &CubeTensor, grad: &CubeTensor) -> CubeTensor {
-    let (heads, out) = (dims(grad)[1], empty(grad, dims(grad)));
-    let [offsets, output, source, target] = [&uploaded(pattern, grad).offsets, output, grad, &out].map(buffer);
-    launch!(by_row_backward_kernel, grad, pattern.csr().rows() * heads, offsets, output, source, target, heads as u32);
+    let ([starts, siblings], heads) = (segments(pattern, grad), dims(grad)[1]);
+    let threads = (dims(starts)[0] - 1) * heads;
+    let (parts, out) = (empty(grad, [threads, 1]), empty(grad, dims(grad)));
+    let [first, left, right, target] = [starts, output, grad, &parts].map(buffer);
+    launch!(segment_dots_kernel, grad, threads, first, left, right, target, heads as u32);
+    let [starts, siblings, parts, output, source, target] = [starts, siblings, &parts, output, grad, &out].map(buffer);
+    launch!(by_row_backward_kernel, grad, threads, starts, siblings, parts, output, source, target, heads as u32);
     out
 }
 
 #[cube(launch)]
-fn by_row_backward_kernel(threads: u32, offsets: &[u32], output: &[f32], grad: &[f32], out: &mut [f32], heads: u32) {
+fn segment_dots_kernel(threads: u32, starts: &[u32], output: &[f32], grad: &[f32], parts: &mut [f32], heads: u32) {
     if ABSOLUTE_POS < threads as usize {
         let heads = heads as usize;
-        let (first, count) = entries_of(offsets, heads);
-        let mut mean = 0.0f32;
+        let (first, count) = entries_of(starts, heads);
+        let mut sum = 0.0f32;
         for at in 0..count {
-            mean += grad[first + at * heads] * output[first + at * heads];
+            sum += grad[first + at * heads] * output[first + at * heads];
         }
+        parts[ABSOLUTE_POS] = sum;
+    }
+}
+
+#[cube(launch)]
+fn by_row_backward_kernel(
+    threads: u32,
+    starts: &[u32],
+    siblings: &[u32],
+    parts: &[f32],
+    output: &[f32],
+    grad: &[f32],
+    out: &mut [f32],
+    heads: u32,
+) {
+    if ABSOLUTE_POS < threads as usize {
+        let heads = heads as usize;
+        let (first_part, part_count) = siblings_of(siblings, heads);
+        let mut mean = 0.0f32;
+        for at in 0..part_count {
+            mean += parts[first_part + at * heads];
+        }
+        let (first, count) = entries_of(starts, heads);
         for at in 0..count {
             out[first + at * heads] = output[first + at * heads] * (grad[first + at * heads] - mean);
         }
     }
 }
 
-/// Where this thread's row and head start, and how many entries the row has.
+/// Where this thread's segment and head start, and how many entries the segment has.
 #[cube]
-fn entries_of(offsets: &[u32], heads: usize) -> (usize, usize) {
-    let row = ABSOLUTE_POS / heads;
-    (offsets[row] as usize * heads + ABSOLUTE_POS % heads, (offsets[row + 1] - offsets[row]) as usize)
+fn entries_of(starts: &[u32], heads: usize) -> (usize, usize) {
+    let segment = ABSOLUTE_POS / heads;
+    (starts[segment] as usize * heads + ABSOLUTE_POS % heads, (starts[segment + 1] - starts[segment]) as usize)
+}
+
+/// The first thread that has this one's row and head, and how many do.
+#[cube]
+fn siblings_of(siblings: &[u32], heads: usize) -> (usize, usize) {
+    let at = 2 * (ABSOLUTE_POS / heads);
+    (siblings[at] as usize * heads + ABSOLUTE_POS % heads, (siblings[at + 1] - siblings[at]) as usize)
 }

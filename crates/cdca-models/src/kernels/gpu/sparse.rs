@@ -1,5 +1,7 @@
 //! Products with a sparse matrix.
 
+use std::sync::OnceLock;
+
 use burn::cubecl::{self, prelude::*};
 use burn::tensor::DType;
 use burn_cubecl::tensor::CubeTensor;
@@ -7,6 +9,7 @@ use cdca_graph::Csr;
 
 use super::{buffer, dims, empty, launch};
 use crate::Sparse;
+use crate::traffic::UPLOADS;
 
 /// The most entries that one thread sums. Without a limit, all threads would wait for the one that has a hub.
 const SEGMENT: usize = 128;
@@ -14,21 +17,24 @@ const SEGMENT: usize = 128;
 /// A sparse matrix in GPU memory.
 #[derive(Debug)]
 pub(crate) struct Uploaded {
-    pub(super) offsets: CubeTensor,
+    offsets: CubeTensor,
     columns: CubeTensor,
     values: CubeTensor,
     /// If some row is long: where each segment of a row starts, and the matrix that adds up each row's segments.
     split: Option<(CubeTensor, Sparse)>,
+    siblings: OnceLock<CubeTensor>,
 }
 
-pub(super) fn uploaded<'a>(matrix: &'a Sparse, like: &CubeTensor) -> &'a Uploaded {
-    let upload = |words: &[u32], dtype| {
-        // A buffer cannot be empty.
-        let words = if words.is_empty() { &[0] } else { words };
-        let handle = like.client.create_from_slice(bytemuck::cast_slice(words));
-        CubeTensor::new_contiguous(like.client.clone(), like.device.clone(), [words.len(), 1].into(), handle, dtype)
-    };
+fn upload(words: &[u32], dtype: DType, like: &CubeTensor) -> CubeTensor {
+    // A buffer cannot be empty.
+    let words = if words.is_empty() { &[0] } else { words };
+    let handle = like.client.create_from_slice(bytemuck::cast_slice(words));
+    CubeTensor::new_contiguous(like.client.clone(), like.device.clone(), [words.len(), 1].into(), handle, dtype)
+}
+
+fn uploaded<'a>(matrix: &'a Sparse, like: &CubeTensor) -> &'a Uploaded {
     matrix.on_gpu().get_or_init(|| {
+        UPLOADS.count();
         let csr = matrix.csr();
         let rows = || csr.offsets().array_windows().map(|&[start, end]| start..end);
         let split = rows().any(|row| row.len() > SEGMENT).then(|| {
@@ -38,21 +44,33 @@ pub(super) fn uploaded<'a>(matrix: &'a Sparse, like: &CubeTensor) -> &'a Uploade
                 merge.push_row(segments.by_ref().take(row.len().div_ceil(SEGMENT)).map(|at| (at, 1.0)))
             });
             starts.push(matrix.entries() as u32);
-            (upload(&starts, DType::U32), merge.into())
+            (upload(&starts, DType::U32, like), merge.into())
         });
-        let values = upload(bytemuck::cast_slice(csr.values()), DType::F32);
         Uploaded {
-            offsets: upload(csr.offsets(), DType::U32),
-            columns: upload(csr.columns(), DType::U32),
-            values,
+            offsets: upload(csr.offsets(), DType::U32, like),
+            columns: upload(csr.columns(), DType::U32, like),
+            values: upload(bytemuck::cast_slice(csr.values()), DType::F32, like),
             split,
+            siblings: OnceLock::new(),
         }
     })
 }
 
+/// Where each segment of `pattern` starts, and for each the first segment of its row and the one after the last.
+pub(super) fn segments<'a>(pattern: &'a Sparse, like: &CubeTensor) -> [&'a CubeTensor; 2] {
+    let Uploaded { offsets, split, siblings, .. } = uploaded(pattern, like);
+    let siblings = siblings.get_or_init(|| {
+        let whole_rows = Vec::from_iter(0..=pattern.csr().rows() as u32);
+        let firsts = split.as_ref().map_or(&whole_rows[..], |(_, merge)| merge.csr().offsets());
+        let spans = firsts.array_windows().flat_map(|&[first, end]| (first..end).flat_map(move |_| [first, end]));
+        upload(&Vec::from_iter(spans), DType::U32, like)
+    });
+    [split.as_ref().map_or(offsets, |(starts, _)| starts), siblings]
+}
+
 /// `matrix · x`, with `weights` in place of the matrix's own values if they are given.
 pub(super) fn product(matrix: &Sparse, weights: Option<&CubeTensor>, x: &CubeTensor) -> CubeTensor {
-    let Uploaded { offsets, columns, values, split } = uploaded(matrix, x);
+    let Uploaded { offsets, columns, values, split, .. } = uploaded(matrix, x);
     let (offsets, values) = (split.as_ref().map_or(offsets, |(starts, _)| starts), weights.unwrap_or(values));
     let ([rows, width], heads) = ([dims(offsets)[0] - 1, dims(x)[1]], dims(values)[1]);
     let lanes = if (width / heads).is_multiple_of(4) { 4 } else { 1 };

@@ -1,0 +1,99 @@
+//! Kernels that take a dense matrix row by row.
+
+use burn::cubecl::{self, prelude::*};
+use burn_cubecl::tensor::CubeTensor;
+
+use super::dense::add_rows;
+use super::{buffer, dims, empty, launch};
+use crate::kernels::LOG_OF_NOTHING;
+
+/// The most products that one thread adds up.
+const COLUMNS_PER_THREAD: usize = 64;
+
+pub(super) fn dots(a: &CubeTensor, b: &CubeTensor) -> CubeTensor {
+    let [rows, width] = dims(a);
+    let parts = width.div_ceil(COLUMNS_PER_THREAD).max(1);
+    let out = empty(a, [parts * rows, 1]);
+    launch!(dots_kernel, a, parts * rows, buffer(a), buffer(b), buffer(&out), rows as u32, width as u32, parts as u32);
+    if parts == 1 { out } else { add_rows(&out, [rows, 1]) }
+}
+
+#[cube(launch)]
+fn dots_kernel(threads: u32, a: &[f32], b: &[f32], out: &mut [f32], rows: u32, width: u32, parts: u32) {
+    if ABSOLUTE_POS < threads as usize {
+        let width = width as usize;
+        let parts = parts as usize;
+        let row = ABSOLUTE_POS / parts;
+        let part = ABSOLUTE_POS % parts;
+        // Neighbouring threads read neighbouring columns.
+        let mut column = part;
+        let mut sum = 0.0f32;
+        while column < width {
+            sum += a[row * width + column] * b[row * width + column];
+            column += parts;
+        }
+        out[part * rows as usize + row] = sum;
+    }
+}
+
+pub(super) fn scaled(x: &CubeTensor, factors: &CubeTensor) -> CubeTensor {
+    let ([rows, width], out) = (dims(x), empty(x, dims(x)));
+    launch!(scaled_kernel, x, rows * width, buffer(x), buffer(factors), buffer(&out), width as u32);
+    out
+}
+
+#[cube(launch)]
+fn scaled_kernel(threads: u32, x: &[f32], factors: &[f32], out: &mut [f32], width: u32) {
+    if ABSOLUTE_POS < threads as usize {
+        out[ABSOLUTE_POS] = x[ABSOLUTE_POS] * factors[ABSOLUTE_POS / width as usize];
+    }
+}
+
+pub(super) fn attend(queries: &CubeTensor, keys: &CubeTensor, mask: &CubeTensor) -> (CubeTensor, CubeTensor) {
+    let ([rows, width], [count, _]) = (dims(queries), dims(keys));
+    let (log_sums, means) = (empty(queries, [rows, 1]), empty(queries, [rows, width]));
+    let [left, right, mask, first, second] = [queries, keys, mask, &log_sums, &means].map(buffer);
+    launch!(attend_kernel, queries, rows, left, right, mask, first, second, count as u32, width as u32, LOG_OF_NOTHING);
+    (log_sums, means)
+}
+
+/// One thread for each query. It rescales its sums whenever it meets a larger score.
+#[cube(launch)]
+fn attend_kernel(
+    threads: u32,
+    queries: &[f32],
+    keys: &[f32],
+    mask: &[f32],
+    log_sums: &mut [f32],
+    means: &mut [f32],
+    count: u32,
+    width: u32,
+    log_of_nothing: f32,
+) {
+    if ABSOLUTE_POS < threads as usize {
+        let width = width as usize;
+        let first = ABSOLUTE_POS * width;
+        for column in 0..width {
+            means[first + column] = 0.0f32;
+        }
+        let mut largest = log_of_nothing;
+        let mut sum = 0.0f32;
+        for key in 0..count as usize {
+            if mask[key] != 0.0 {
+                let mut score = 0.0f32;
+                for column in 0..width {
+                    score += queries[first + column] * keys[key * width + column];
+                }
+                let top = largest.max(score);
+                let weight = (score - top).exp();
+                sum = sum * (largest - top).exp() + weight;
+                largest = top;
+                for column in 0..width {
+                    let mean = means[first + column];
+                    means[first + column] = mean + (keys[key * width + column] - mean) * (weight / sum);
+                }
+            }
+        }
+        log_sums[ABSOLUTE_POS] = largest + sum.max(1.0f32).ln();
+    }
+}
