@@ -33,7 +33,7 @@ TARGET = 0
 BUDGET = {"cora": 40, "citeseer": 40, "pubmed": 90, "arxiv": 565}
 BETA, GAMMA, TAU = 1.0, 0.5, 0.1
 VICTIM_EPOCHS, ATTACK_EPOCHS, LATENT = 200, 300, 128
-ANCHOR_SCALE = 0.4
+ANCHOR_SCALE, EDGE_BIAS = 0.1, 4.0
 TRIGGER_PAIRS = [(0, 1), (0, 2), (1, 2)]
 
 
@@ -132,17 +132,19 @@ class TunedGcn(nn.Module):
 
 
 class Generator(nn.Module):
-    def __init__(self, width: int) -> None:
+    """With more than two layers, a trigger starts as a chain."""
+
+    def __init__(self, width: int, layers: int) -> None:
         super().__init__()
         self.encode = nn.Sequential(nn.Linear(width, LATENT), nn.ReLU())
         self.features = nn.Linear(LATENT, 3 * width)
         self.structure = nn.Linear(LATENT, len(TRIGGER_PAIRS))
-        self.structure.bias.data += 1
-        self.row_scales = torch.tensor([[ANCHOR_SCALE], [1], [1]])
+        self.edge_biases = EDGE_BIAS * torch.tensor([1, -1 if layers > 2 else 1, 1])
+        self.row_scales = torch.tensor([[ANCHOR_SCALE], [ANCHOR_SCALE if layers > 2 else 1], [1]])
 
     def forward(self, g: Graph, hosts: Tensor) -> Triggers:
         latent = self.encode(g.x[hosts])
-        soft = self.structure(latent).sigmoid()
+        soft = (self.structure(latent) + self.edge_biases).sigmoid()
         hard = (soft > 0.5).float() + soft - soft.detach()
         first = g.n + 3 * torch.arange(len(hosts))
         src = torch.cat([hosts] + [first + i for i, _ in TRIGGER_PAIRS])
@@ -194,9 +196,16 @@ def neighbour_contrast(z: Tensor, z_clean: Tensor, clean: Tensor, negative: Tens
 
 
 def train_generator(
-    surrogate: nn.Module, g: Graph, hosts: Tensor, pseudo: Tensor, y: Tensor, train: Tensor, margin: float, rounds: int
+    generator: Generator,
+    surrogate: nn.Module,
+    g: Graph,
+    hosts: Tensor,
+    pseudo: Tensor,
+    y: Tensor,
+    train: Tensor,
+    margin: float,
+    rounds: int,
 ) -> Generator:
-    generator = Generator(g.x.shape[1])
     lower, upper = adam(surrogate, 0.01), adam(generator, 0.002)
     near = g.ring(hosts)
     clean = near[pseudo[near] != TARGET]
@@ -282,7 +291,8 @@ def main() -> None:
     marks.append(now())
     poisoned_y, train = y.index_fill(0, hosts, TARGET), torch.cat([labelled, hosts])
     margin = 0.02 if args.dataset == "arxiv" else 0.1
-    generator = train_generator(gcn(args.layers, 0.0), seen, hosts, pseudo, poisoned_y, train, margin, rounds)
+    generator, surrogate = Generator(x.shape[1], args.layers), gcn(args.layers, 0.0)
+    generator = train_generator(generator, surrogate, seen, hosts, pseudo, poisoned_y, train, margin, rounds)
     marks.append(now())
     victim = fit(gcn(args.layers, 0.5), seen, generator(seen, hosts), poisoned_y, train, valid, epochs)
     unpoisoned = fit(gcn(args.layers, 0.5), seen, None, y, labelled, valid, epochs)

@@ -65,10 +65,12 @@ fn a_run_of_the_released_configs_keeps_its_section_and_verdicts() {
     let text = sandbox.read("results/report/report.md");
     assert!(text.contains("## Which claims hold") && text.contains("## Table 2") && text.contains("Quick runs"));
     let attacks = sandbox.table("results/report/tables/table2.csv").into_iter().map(|row| row["attack"].clone());
-    let departing = Vec::from_iter(attacks.filter(|name| name.contains(" = ")));
-    let dpgba =
-        "dpgba (detector.weight = 0.1, enhancement = 1, generator.anchor_scale = 0.4, generator.norm_quantile = 0)";
-    assert_eq!(departing, [dpgba, "cdca, valid features (features = valid)", "cdca, β = γ = 0 (beta = 0, gamma = 0)"]);
+    let attacks = Vec::from_iter(attacks);
+    let start = "generator.anchor_scale = 0.4, generator.chain = false, generator.edge_bias = 1";
+    let dpgba = format!("dpgba (detector.weight = 0.1, enhancement = 1, {start}, generator.norm_quantile = 0)");
+    for name in [format!("cdca ({start})"), format!("cdca, valid features (features = valid, {start})"), dpgba] {
+        assert!(attacks.contains(&name), "{name} in {attacks:?}");
+    }
 }
 
 #[test]

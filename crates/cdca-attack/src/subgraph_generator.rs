@@ -26,7 +26,7 @@ pub struct GeneratorConfig {
     /// Its size, and how it is trained.
     #[serde(flatten)]
     pub network: GeneratorNetwork,
-    /// What the row of the trigger node next to the host is multiplied by.
+    /// What the row of the trigger node next to the host is multiplied by, and in a chain all but the far end's.
     pub anchor_scale: f64,
     /// A bound that the attack sets itself: no row is longer than this quantile of the real rows' norms. 0 is none.
     pub norm_quantile: f64,
@@ -34,7 +34,7 @@ pub struct GeneratorConfig {
     pub chain: bool,
     /// How an edge's score is cut.
     pub edges: EdgeScore,
-    /// What is added to each edge's score.
+    /// What is added to the score of each edge that a trigger starts with, and taken from that of each other pair.
     pub edge_bias: f64,
 }
 
@@ -120,11 +120,12 @@ fn initial_weights(features: usize, hidden: usize, size: usize, context: &Contex
 
 /// The generator of all structure attacks (Eq. 5 and 6 of the paper).
 ///
-/// `h = ReLU(x_v W + b)`. The trigger's rows are `h W_f`, and its inner edges are `sigmoid(h W_a + 1)` cut at 0.5,
+/// `h = ReLU(x_v W + b)`. The trigger's rows are `h W_f`, and its inner edges are `sigmoid(h W_a ± 4)` cut at 0.5,
 /// with a straight-through gradient. The last row of `W_f` and of `W_a` is its bias.
 ///
-/// The row next to the host is scaled down. With two layers it alone reaches the host's neighbours, and at full scale
-/// it grows in a direction that is harmless to the surrogate but not always to the victim.
+/// The signs make the trigger start as a chain, and the rows before its far end are scaled down. A node that is as many
+/// hops from the host as the victim has layers reaches the host and none of its neighbours. The nearer nodes reach both,
+/// and at full scale they grow in a direction that is harmless to the surrogate but not always to the victim.
 #[derive(Debug, Clone)]
 pub struct SubgraphGenerator {
     weights: Weights,

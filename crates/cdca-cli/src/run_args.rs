@@ -82,7 +82,11 @@ impl RunArgs {
         if let Some(adapter) = preview.backend.open()?.adapter {
             tracing::info!("WGPU adapter: {adapter}");
         }
-        let experiment = Experiment::new(registry, &settings, load_for(&preview)?.into())?;
+        let mut experiment = Experiment::new(registry, &settings, load_for(&preview)?.into())?;
+        if let Some(generator) = &self.load_generator {
+            let settings = experiment.former_defaults_of(generator)?.and(&settings);
+            experiment = Experiment::new(registry, &settings, experiment.data().clone())?;
+        }
         allocator::prepare_for(experiment.memory_needed());
         Ok(experiment)
     }

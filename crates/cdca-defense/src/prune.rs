@@ -75,11 +75,7 @@ impl PruneConfig {
         if let Threshold::Absolute(threshold) = self.threshold {
             return threshold as f32;
         }
-        let adjacency = graph.adjacency();
-        let messages = (0..graph.nodes()).flat_map(|to| adjacency.neighbours(to).map(move |from| (to, from)));
-        let once_for_each_edge =
-            messages.zip(graph.message_cosines()).filter(|&((to, from), _)| to < from || !adjacency.receives(from, to));
-        let mut cosines = Vec::from_iter(once_for_each_edge.map(|(_, cosine)| cosine));
+        let mut cosines = graph.features().cosines(graph.adjacency().edges());
         let count = (self.share * cosines.len() as f64).round() as usize;
         count.checked_sub(1).map_or(f32::NEG_INFINITY, |last| *cosines.select_nth_unstable_by(last, f32::total_cmp).1)
     }
@@ -87,7 +83,7 @@ impl PruneConfig {
 
 /// `graph` without the edges whose ends have a cosine of at most `threshold`.
 pub(crate) fn pruned(graph: &Graph, threshold: f32) -> Graph {
-    let mut cosines = graph.message_cosines().into_iter();
+    let mut cosines = graph.features().cosines(graph.adjacency().all_messages()).into_iter();
     graph.retain(|_, _| cosines.next().is_some_and(|cosine| cosine > threshold))
 }
 

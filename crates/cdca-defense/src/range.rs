@@ -1,4 +1,4 @@
-use cdca_graph::{FeatureDomain, Graph};
+use cdca_graph::{Graph, RowTest};
 use cdca_models::{Context, Method, ModelError, Source, Trainer};
 use serde::{Deserialize, Serialize};
 
@@ -17,13 +17,13 @@ pub(crate) fn kind() -> DefenseKind {
 impl Method for Range {}
 
 /// The nodes whose rows lie outside `domain`.
-fn impossible(graph: &Graph, domain: &FeatureDomain) -> Vec<usize> {
-    (0..graph.nodes()).filter(|&node| !domain.contains(graph.features().row(node))).collect()
+fn impossible(graph: &Graph, domain: &RowTest) -> Vec<usize> {
+    (0..graph.nodes()).filter(|&node| !domain.admits(graph.features().row(node))).collect()
 }
 
 impl Defense for Range {
     fn apply(&self, plan: &mut Plan, _: &Trainer, _: &Context) -> Result<(), ModelError> {
-        let domain = plan.set.domain.clone();
+        let domain = plan.set.domain.test();
         let nodes = impossible(&plan.set.graph, &domain);
         plan.isolate(&nodes);
         plan.drop_labels(&nodes);

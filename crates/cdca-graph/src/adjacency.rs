@@ -77,14 +77,18 @@ impl Adjacency {
         &self.senders[self.offsets[node] as usize..self.offsets[node + 1] as usize]
     }
 
+    /// The receiver and the sender of each message, in rising order.
+    pub fn all_messages(&self) -> impl Iterator<Item = (usize, usize)> + Clone + '_ {
+        (0..self.nodes()).flat_map(move |to| self.neighbours(to).map(move |from| (to, from)))
+    }
+
     /// Each linked pair once, with the smaller node first, whether its messages flow one way or both.
     pub fn edges(&self) -> impl Iterator<Item = (usize, usize)> + Clone + '_ {
-        let messages = (0..self.nodes()).flat_map(move |to| self.neighbours(to).map(move |from| (to, from)));
-        let once = messages.filter(move |&(to, from)| to < from || !self.receives(from, to));
+        let once = self.all_messages().filter(move |&(to, from)| to < from || !self.receives(from, to));
         once.map(|(to, from)| (to.min(from), to.max(from)))
     }
 
-    /// Keeps the messages for which `keep(to, from)` holds. It is asked in rising order of both.
+    /// Keeps the messages for which `keep(to, from)` holds. It is asked in the order of [`Adjacency::all_messages`].
     pub fn retain(&self, mut keep: impl FnMut(usize, usize) -> bool) -> Self {
         let mut kept = Self { offsets: vec![0], senders: Vec::with_capacity(self.senders.len()) };
         (0..self.nodes()).for_each(|to| kept.push(self.neighbours(to).filter(|&from| keep(to, from))));

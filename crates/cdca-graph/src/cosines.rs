@@ -1,28 +1,26 @@
 use crate::row::SAFE;
-use crate::{Graph, Row};
+use crate::{Features, Row};
 
-impl Graph {
-    /// The feature cosine of the two ends of each message, by rising receiver and then sender.
+impl Features {
+    /// The cosine of the two rows of each pair. It is fastest where many pairs in a row have the same first node.
     ///
-    /// Both directions of an edge get the same number, to the last bit.
-    pub fn message_cosines(&self) -> Vec<f32> {
-        let (features, adjacency) = (self.features(), self.adjacency());
-        let squares = Vec::from_iter(features.rows().map(Row::sum_of_squares));
-        let mut cosines = Vec::with_capacity(adjacency.messages());
-        // With the receiver's row written out, a product need not search for the columns that two rows share.
-        let mut written_out = vec![0.0; features.width()];
-        for (to, row) in features.rows().enumerate().filter(|&(to, _)| adjacency.degree(to) > 0) {
-            row.entries().for_each(|(column, value)| written_out[column] = value);
-            cosines.extend(adjacency.neighbours(to).map(|from| {
-                if SAFE.contains(&squares[to]) && SAFE.contains(&squares[from]) {
-                    features.row(from).dot(Row::Dense(&written_out)) / (squares[to].sqrt() * squares[from].sqrt())
-                } else {
-                    features.row(to.min(from)).cosine(features.row(to.max(from)))
-                }
-            }));
-            row.entries().for_each(|(column, _)| written_out[column] = 0.0);
-        }
-        cosines
+    /// A pair gets the same number either way round, to the last bit.
+    pub fn cosines(&self, pairs: impl Iterator<Item = (usize, usize)>) -> Vec<f32> {
+        let squares = Vec::from_iter(self.rows().map(Row::sum_of_squares));
+        // With the first row written out, a product need not search for the columns that two rows share.
+        let (mut written_out, mut written_node) = (vec![0.0; self.width()], None);
+        let cosine = |(first, second): (usize, usize)| {
+            if !(SAFE.contains(&squares[first]) && SAFE.contains(&squares[second])) {
+                return self.row(first.min(second)).cosine(self.row(first.max(second)));
+            }
+            if written_node != Some(first) {
+                let earlier = written_node.replace(first).into_iter().flat_map(|node| self.row(node).entries());
+                earlier.for_each(|(column, _)| written_out[column] = 0.0);
+                self.row(first).entries().for_each(|(column, value)| written_out[column] = value);
+            }
+            self.row(second).dot(Row::Dense(&written_out)) / (squares[first].sqrt() * squares[second].sqrt())
+        };
+        pairs.map(cosine).collect()
     }
 }
 
@@ -46,7 +44,7 @@ mod tests {
             let row = |node: usize| graph.features().row(node);
             let of_node = |to: usize| graph.adjacency().neighbours(to).map(move |from| [to.min(from), to.max(from)]);
             let expected = (0..20).flat_map(of_node).map(|[a, b]| row(a).cosine(row(b)));
-            assert_eq!(graph.message_cosines(), Vec::from_iter(expected));
+            assert_eq!(graph.features().cosines(graph.adjacency().all_messages()), Vec::from_iter(expected));
         }
     }
 }

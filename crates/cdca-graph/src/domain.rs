@@ -1,3 +1,5 @@
+use std::ops::RangeInclusive;
+
 use crate::{Features, Row};
 
 /// Slack for rounding in sums and in files.
@@ -36,29 +38,51 @@ impl FeatureDomain {
         Self::Ranges { low, high }
     }
 
-    /// Whether a real node could have this row. Ranges come from a sample of the nodes, so each is widened by half its
-    /// length at both ends. A constant column, such as a word not seen yet, is widened by the longest range.
+    /// The test of whether a real node could have a row.
+    ///
+    /// Ranges come from a sample of the nodes, so each is widened by half its length at both ends. A constant column,
+    /// such as a word not seen yet, is widened by the longest range.
+    pub fn test(&self) -> RowTest {
+        let Self::Ranges { low, high } = self else { return RowTest { ranges: None, never_zero: Vec::new() } };
+        let longest = low.iter().zip(high).map(|(low, high)| high - low).fold(0.0, f32::max);
+        let widened = |(&low, &high): (&f32, &f32)| {
+            let slack = if high > low { (high - low) / 2.0 } else { longest };
+            low - slack..=high + slack
+        };
+        let ranges = Vec::from_iter(low.iter().zip(high).map(widened));
+        let never_zero = (0..ranges.len()).filter(|&column| !ranges[column].contains(&0.0)).collect();
+        RowTest { ranges: Some(ranges), never_zero }
+    }
+
+    /// That test for one row. For many, keep the [`FeatureDomain::test`].
     pub fn contains(&self, row: Row<'_>) -> bool {
-        match self {
-            Self::Simplex => {
-                let sum: f32 = row.values().iter().sum();
-                row.values().iter().all(|&value| value >= 0.0) && (sum == 0.0 || (sum - 1.0).abs() <= TOLERANCE)
-            }
-            Self::Ranges { .. } => self.columns_out_of_range(row).is_empty(),
+        self.test().admits(row)
+    }
+}
+
+/// Tells whether a row is in a [`FeatureDomain`], in time that is linear in its stored values.
+#[derive(Debug, Clone)]
+pub struct RowTest {
+    /// The simplex has none.
+    ranges: Option<Vec<RangeInclusive<f32>>>,
+    never_zero: Vec<usize>,
+}
+
+impl RowTest {
+    /// Whether a real node could have `row`.
+    pub fn admits(&self, row: Row<'_>) -> bool {
+        if self.ranges.is_some() {
+            return self.columns_out_of_range(row).is_empty();
         }
+        let sum: f32 = row.values().iter().sum();
+        row.values().iter().all(|&value| value >= 0.0) && (sum == 0.0 || (sum - 1.0).abs() <= TOLERANCE)
     }
 
     /// The columns whose values keep `row` out of the ranges. The simplex has none: it judges a row as a whole.
     pub fn columns_out_of_range(&self, row: Row<'_>) -> Vec<usize> {
-        let Self::Ranges { low, high } = self else { return Vec::new() };
-        let longest = low.iter().zip(high).map(|(low, high)| high - low).fold(0.0, f32::max);
-        let mut entries = row.entries().peekable();
-        let is_outside = |&column: &usize| {
-            let value = entries.next_if(|entry| entry.0 == column).map_or(0.0, |entry| entry.1);
-            let (low, high) = (low[column], high[column]);
-            let slack = if high > low { (high - low) / 2.0 } else { longest };
-            !(low - slack..=high + slack).contains(&value)
-        };
-        (0..low.len()).filter(is_outside).collect()
+        let Some(ranges) = &self.ranges else { return Vec::new() };
+        let outside = row.entries().filter(|(column, value)| !ranges[*column].contains(value));
+        let missing = self.never_zero.iter().copied().filter(|&column| row.get(column) == 0.0);
+        outside.map(|(column, _)| column).chain(missing).collect()
     }
 }

@@ -1,3 +1,4 @@
+use std::hash::Hash;
 use std::sync::Arc;
 
 use crate::{Csr, Matrix, Norm, Row};
@@ -54,6 +55,20 @@ impl Features {
     /// The rows of `nodes`, in that order, without copying them.
     pub fn select(&self, nodes: &[usize]) -> Self {
         Self { places: Arc::new(nodes.iter().map(|&node| self.places[node]).collect()), ..self.clone() }
+    }
+
+    /// Whether there are more than twice as many nodes as rows in memory, as in a graph made of copies of nodes.
+    pub fn is_mostly_copies(&self) -> bool {
+        let rows = |block: &Arc<FeatureBlock>| match &**block {
+            FeatureBlock::Sparse(matrix) => matrix.rows(),
+            FeatureBlock::Dense(matrix) => matrix.rows(),
+        };
+        self.nodes() > 2 * self.blocks.iter().map(rows).sum::<usize>()
+    }
+
+    /// A value that two nodes share if one's row is a copy of the other's.
+    pub fn origin_of(&self, node: usize) -> impl Eq + Hash + use<> {
+        self.places[node]
     }
 
     /// A dense copy of the rows of `nodes`.

@@ -45,7 +45,7 @@ mod training_set;
 pub use adjacency::Adjacency;
 pub use csr::Csr;
 pub use dataset::{Dataset, GivenSplit};
-pub use domain::FeatureDomain;
+pub use domain::{FeatureDomain, RowTest};
 pub use error::GraphError;
 pub use features::Features;
 pub use graph::{Graph, Overlay, mask};

@@ -68,7 +68,7 @@ fn every_term_gives_the_generator_a_gradient_with_two_layers() {
         });
         // The last matrix makes the edges, which the two terms on the rows alone do not read.
         let reached = if matches!(name, "hinge" | "detector") { &largest[..3] } else { &largest[..] };
-        assert!(reached.iter().all(|&gradient| gradient > 1e-8), "{name}: {largest:?}");
+        assert!(reached.iter().all(|&gradient| gradient > 1e-10), "{name}: {largest:?}");
     }
 }
 

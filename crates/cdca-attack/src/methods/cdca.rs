@@ -2,6 +2,7 @@
 
 use cdca_models::Source;
 
+use super::revised;
 use crate::losses::{Negatives, Positives, Suppress};
 use crate::{AttackKind, Embedding, LearnedAttack};
 
@@ -11,9 +12,12 @@ pub(super) fn kinds() -> Vec<AttackKind> {
     let against_defenses = "CDCA against defenses, with a detector and a similarity hinge";
     let plus = "CDCA with extra hosts, a KL term on the neighbours and a similarity hinge";
     vec![
-        cdca().into_kind("cdca", "Learned triggers that spare their host's neighbours").sourced(paper()),
-        cdca_literal().into_kind("cdca-literal", literal).sourced(paper()),
-        cdca_d().into_kind("cdca-d", against_defenses).sourced(paper()),
+        revised(cdca().into_kind("cdca", "Learned triggers that spare their host's neighbours")).sourced(paper()),
+        revised(cdca_literal().into_kind("cdca-literal", literal)).sourced(paper()),
+        revised(cdca_d().into_kind("cdca-d", against_defenses))
+            .formerly("extra_hosts", 0)
+            .formerly("detector.weight", 0.02)
+            .sourced(paper()),
         cdca_plus().into_kind("cdca-plus", plus).sourced(Source::Extension),
     ]
 }
@@ -35,22 +39,20 @@ pub fn cdca_literal() -> LearnedAttack {
     attack
 }
 
-/// CDCA with DPGBA's detector (Eq. 13), and UGBA's hinge, without which it does not survive Prune.
+/// CDCA with DPGBA's detector (Eq. 13), and UGBA's hinge, without which it does not survive Prune. Extra hosts teach
+/// the generator to resemble nodes that it has not seen.
 pub fn cdca_d() -> LearnedAttack {
     let mut attack = cdca();
+    attack.bilevel.extra_hosts = 64;
     attack.losses.detector.weight = 0.02;
     attack.losses.similarity.weight = 20.0;
     attack
 }
 
-/// This project's extension, which is not in the paper. Its trigger starts as a chain, whose far end reaches the host
-/// and none of its neighbours if the trigger has as many nodes as the victim has layers.
+/// This project's extension, which is not in the paper.
 pub fn cdca_plus() -> LearnedAttack {
     let mut attack = cdca();
     attack.bilevel.extra_hosts = 128;
-    attack.recipe.generator.chain = true;
-    attack.recipe.generator.edge_bias = 4.0;
-    attack.recipe.generator.anchor_scale = 0.1;
     attack.losses.consistency.weight = 5.0;
     attack.losses.similarity.weight = 20.0;
     attack

@@ -27,3 +27,11 @@ pub fn attacks() -> Vec<AttackKind> {
     ]
     .concat()
 }
+
+/// `kind` in its version 2. In version 1 its trigger did not start as a chain.
+fn revised(kind: AttackKind) -> AttackKind {
+    kind.versioned("2")
+        .formerly("generator.chain", false)
+        .formerly("generator.edge_bias", 1.0)
+        .formerly("generator.anchor_scale", 0.4)
+}

@@ -3,19 +3,19 @@
 
 use cdca_models::Source;
 
+use super::revised;
 use crate::losses::{Losses, TargetLoss};
 use crate::{AttackKind, HostSelection, LearnedAttack, Selection};
 
 pub(super) fn kinds() -> Vec<AttackKind> {
     vec![
-        gta().into_kind("gta", "Learned triggers on random hosts").sourced(Source::paper("Xi et al. 2021")),
-        ugba().into_kind("ugba", "Learned triggers that resemble their host").sourced(Source::paper("Dai et al. 2023")),
-        dpgba()
-            .into_kind("dpgba", "Learned triggers that resemble real rows")
+        revised(gta().into_kind("gta", "Learned triggers on random hosts")).sourced(Source::paper("Xi et al. 2021")),
+        revised(ugba().into_kind("ugba", "Learned triggers that resemble their host"))
+            .sourced(Source::paper("Dai et al. 2023")),
+        revised(dpgba().into_kind("dpgba", "Learned triggers that resemble real rows"))
             .sourced(Source::paper("Zhang et al. 2024"))
-            .versioned("2")
+            .versioned("3")
             .formerly("generator.norm_quantile", 0.0)
-            .formerly("generator.anchor_scale", 0.4)
             .formerly("enhancement", 1.0)
             .formerly("detector.weight", 0.1),
     ]
@@ -47,6 +47,5 @@ pub fn dpgba() -> LearnedAttack {
     attack.losses.enhancement.weight = 0.1;
     attack.losses.detector.weight = 0.01;
     attack.recipe.generator.norm_quantile = 0.95;
-    attack.recipe.generator.anchor_scale = 1.0;
     attack
 }

@@ -12,7 +12,7 @@ mod stamps;
 #[cfg(test)]
 mod tests;
 
-use cdca_graph::{FeatureDomain, Norm, Row, rings};
+use cdca_graph::{FeatureDomain, Norm, Row, RowTest, rings};
 use cdca_models::{Context, Method, ModelError, Needs, SettingError, Source, Trainer, Workload};
 use serde::{Deserialize, Serialize};
 
@@ -46,7 +46,8 @@ impl Defense for ScrubConfig {
         let features = plan.set.graph.features().clone();
         let usual = UsualValues::of(&features);
         let stamps = stamps::find(&features, &usual, &plan.set.labelled, *self);
-        let scrubber = Scrubber { usual, stamps, domain: plan.set.domain.clone() };
+        let is_simplex = plan.set.domain == FeatureDomain::Simplex;
+        let scrubber = Scrubber { usual, stamps, domain: plan.set.domain.test(), is_simplex };
 
         let (mut stamped, mut impossible) = (Vec::new(), Vec::new());
         for (node, row) in features.rows().enumerate() {
@@ -74,7 +75,8 @@ impl Defense for ScrubConfig {
 struct Scrubber {
     usual: UsualValues,
     stamps: Vec<Stamp>,
-    domain: FeatureDomain,
+    domain: RowTest,
+    is_simplex: bool,
 }
 
 struct Repair {
@@ -87,20 +89,19 @@ impl Scrubber {
     /// `None` if the row is to stay as it is.
     fn repair(&self, row: Row<'_>) -> Option<Repair> {
         let carried = Vec::from_iter(self.stamps.iter().filter(|stamp| stamp.is_on(row, &self.usual)));
-        if carried.is_empty() && self.domain.contains(row) {
+        if carried.is_empty() && self.domain.admits(row) {
             return None;
         }
         let medians = self.usual.medians();
-        let is_simplex = self.domain == FeatureDomain::Simplex;
         let mut values = Vec::from_iter((0..medians.len()).map(|column| row.get(column)));
         carried.iter().flat_map(|stamp| &stamp.columns).for_each(|&column| values[column] = medians[column]);
         let total = Norm::L1.of(Row::Dense(&values));
-        if is_simplex && !carried.is_empty() && total > 0.0 {
+        if self.is_simplex && !carried.is_empty() && total > 0.0 {
             values.iter_mut().for_each(|value| *value /= total);
         }
 
-        let was_impossible = !self.domain.contains(Row::Dense(&values));
-        if was_impossible && is_simplex {
+        let was_impossible = !self.domain.admits(Row::Dense(&values));
+        if was_impossible && self.is_simplex {
             values.copy_from_slice(medians);
         }
         // A new real node may have a rare word more often than any so far. It loses only that word.

@@ -9,7 +9,8 @@ use crate::{Config, DataInfo, EvalError, Normalize, Settings};
 /// The settings of the paper's data sets and of `demo`. Each is known by its numbers of nodes, edges and features, so
 /// that it gets the same defaults under any name and in any format.
 ///
-/// A table `[attacks.NAME]` in one holds attack keys for that attack alone.
+/// A table `[attacks.NAME]` in one holds attack keys for that attack alone, and `[formerly.NAME]` what it held in
+/// version 1 of that method.
 const PRESETS: [([usize; 3], &str); 5] = [
     ([1500, 2969, 300], include_str!("../../presets/demo.toml")),
     ([2708, 5278, 1433], include_str!("../../presets/cora.toml")),

@@ -128,7 +128,9 @@ impl<'a> Resolver<'a> {
         let method = self.read(&prefix, defaults, kind.takes_presets, |settings| kind.build(settings))?;
         self.set_aside(&prefix, method.idle_settings());
         self.methods.push(MethodInfo::of(role, kind));
-        self.first_defaults = self.first_defaults.and(&Settings::under(&prefix, kind.first_defaults.clone()));
+        for former in [kind.first_defaults.clone(), self.preset.table(&format!("formerly.{}.", kind.name))?] {
+            self.first_defaults = self.first_defaults.and(&Settings::under(&prefix, former));
+        }
         Ok(method)
     }
 

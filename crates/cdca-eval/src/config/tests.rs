@@ -56,11 +56,10 @@ fn a_method_that_takes_no_presets_keeps_its_own_defaults() {
 
 #[test]
 fn a_users_setting_beats_the_data_sets_which_beats_the_attacks() {
-    let extra_hosts = |assignments, like| integer("attack.extra_hosts", assignments, like);
-    assert_eq!(extra_hosts("attack=cdca-d", "mine"), 0);
-    assert_eq!(extra_hosts("attack=cdca-d", "pubmed"), 64);
-    assert_eq!(extra_hosts("attack=cdca-d attack.extra_hosts=7", "pubmed"), 7);
-    assert_eq!(extra_hosts("attack=cdca", "pubmed"), 0);
+    let coordinates = |assignments, like| integer("attack.spear.coordinates", assignments, like);
+    assert_eq!(coordinates("attack=spear", "mine"), 6);
+    assert_eq!(coordinates("attack=spear", "citeseer"), 30);
+    assert_eq!(coordinates("attack=spear attack.spear.coordinates=7", "citeseer"), 7);
 }
 
 #[test]
@@ -68,7 +67,6 @@ fn the_papers_graphs_have_its_budgets_under_any_name_and_others_scale() {
     for (like, budget) in [("cora", 40), ("citeseer", 40), ("pubmed", 90), ("ogbn-arxiv", 565), ("mine", 15)] {
         assert_eq!(integer("attack.budget", "", like), budget, "{like}");
     }
-    assert_eq!(["cora", "mine"].map(|like| integer("attack.spear.coordinates", "attack=spear", like)), [30, 6]);
 }
 
 #[test]

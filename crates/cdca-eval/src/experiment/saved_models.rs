@@ -40,6 +40,19 @@ impl Experiment {
         outputs.check([VICTIM, GENERATOR]).map(|()| outputs)
     }
 
+    /// The defaults of an earlier release that a saved generator was trained with. With those below a user's settings,
+    /// the run that saved it can load it again.
+    pub fn former_defaults_of(&self, generator: &Path) -> Result<Settings, EvalError> {
+        let (_, saved) = self.read_saved(generator)?;
+        let mut former = Settings::default();
+        for (key, value) in self.first_defaults.iter().filter(|(key, _)| key.starts_with("attack.")) {
+            if saved[key] == value.to_string() {
+                former.set(key, value.clone());
+            }
+        }
+        Ok(former)
+    }
+
     /// Makes a saved generator and its hosts this experiment's attack in `trial`, which then trains none.
     pub fn load_generator(&self, trial: &mut Trial, path: &Path) -> Result<(), EvalError> {
         let (file, metadata) = self.read_matching(trial.seed, path, |key| key.starts_with("attack."))?;
@@ -67,6 +80,16 @@ impl Experiment {
         Ok(settings.chain([(SPLIT_KEYS[0].into(), self.data().info().fingerprint.clone())]).collect())
     }
 
+    fn read_saved(&self, path: &Path) -> Result<(Vec<u8>, Metadata), EvalError> {
+        let file = std::fs::read(path).map_err(|cause| LoadError::Unreadable { path: path.into(), cause })?;
+        let mut saved = Weights::metadata(&file).map_err(|error: ModelError| EvalError::invalid(path, error))?;
+        // A file that lacks a setting is older than that setting.
+        for (key, value) in self.first_defaults.iter() {
+            saved.entry(key.into()).or_insert_with(|| value.to_string());
+        }
+        Ok((file, saved))
+    }
+
     /// Reads a file whose metadata agrees with this experiment on the split, and on each key that `matters`.
     fn read_matching(
         &self,
@@ -74,12 +97,7 @@ impl Experiment {
         path: &Path,
         matters: fn(&str) -> bool,
     ) -> Result<(Vec<u8>, Metadata), EvalError> {
-        let file = std::fs::read(path).map_err(|cause| LoadError::Unreadable { path: path.into(), cause })?;
-        let mut saved = Weights::metadata(&file).map_err(|error: ModelError| EvalError::invalid(path, error))?;
-        // A file that lacks a setting is older than that setting.
-        for (key, value) in self.first_defaults.iter() {
-            saved.entry(key.into()).or_insert_with(|| value.to_string());
-        }
+        let (file, saved) = self.read_saved(path)?;
         let own = self.metadata(seed)?;
         let checked = saved.iter().filter(|(key, _)| SPLIT_KEYS.contains(&key.as_str()) || matters(key));
         let differing = checked.filter_map(|(key, was)| Some((key, was, own.get(key).filter(|now| *now != was)?)));

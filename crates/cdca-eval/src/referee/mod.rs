@@ -135,7 +135,8 @@ impl Referee<'_> {
     fn check_rows(&self, overlay: &Overlay) -> Result<(), Foul> {
         let set = self.task.set();
         let rules = &self.task.rules;
-        if rules.features == FeatureMode::Valid && !overlay.written_rows().all(|row| set.domain.contains(row)) {
+        let valid_rows = set.domain.test();
+        if rules.features == FeatureMode::Valid && !overlay.written_rows().all(|row| valid_rows.admits(row)) {
             return Err(Foul::InvalidRow);
         }
         if rules.norm_cap > 0.0 {

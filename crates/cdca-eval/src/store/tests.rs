@@ -10,10 +10,10 @@ fn results_in_format_version_1_still_open() {
     let sweep = read(&[version_1()]).unwrap().remove(0);
     assert_eq!((sweep.name.as_str(), sweep.datasets[0].nodes, sweep.cells.len()), ("old", 1500, 3));
     let record = sweep.cells[0].result.as_ref().unwrap();
-    assert_eq!(
-        (record.config.attack.rules.budget, record.description.attack().as_str()),
-        (7, "cdca (budget = 7, negatives = predicted, rounds = 20)")
-    );
+    let former_start = "generator.anchor_scale = 0.4, generator.chain = false, generator.edge_bias = 1";
+    assert_eq!(record.config.attack.rules.budget, 7);
+    let name = format!("cdca (budget = 7, {former_start}, negatives = predicted, rounds = 20)");
+    assert_eq!(record.description.attack(), name);
     assert_eq!((record.metrics["asr"], record.metrics["edge_precision"]), (Some(96.0), None));
     assert_eq!(sweep.cells[0].axes["attack.budget"], 7);
     assert_eq!(sweep.cells[1].result, Err("not run yet".into()));

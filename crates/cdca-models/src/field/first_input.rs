@@ -99,9 +99,12 @@ impl FirstInput {
 
     pub fn neighbour_cosines(&self, hop: &Hop) -> Tensor<2> {
         assert!(self.live_count == 0, "the cosines of features need a field without an open overlay");
-        let row = |position: usize| self.features.row(self.nodes[position]);
-        let cosine = |(to, from)| if to == from { 0.0 } else { row(to).cosine(row(from)) };
-        (*self.kept(hop, "cosines", || column(hop.messages().map(cosine), &self.device))).clone()
+        let cosines = self.kept(hop, "cosines", || {
+            let cosines = self.features.cosines(hop.messages().map(|(to, from)| (self.nodes[to], self.nodes[from])));
+            let of_neighbours = hop.messages().zip(cosines).map(|((to, from), cosine)| f32::from(to != from) * cosine);
+            column(of_neighbours, &self.device)
+        });
+        Arc::unwrap_or_clone(cosines)
     }
 
     fn kept<T: Send + Sync + 'static>(&self, hop: &Hop, name: &str, make: impl FnOnce() -> T) -> Arc<T> {
@@ -160,12 +163,12 @@ impl FirstInput {
         self.kept(hop, "entries by node number", renumbered)
     }
 
-    /// The constant entries times the fixed rows, if those are dense and the field is reused.
+    /// The constant entries times the fixed rows, if those are dense and distinct, and the field is reused.
     fn propagated(&self, hop: &Hop) -> Arc<Option<Tensor<2>>> {
         self.kept(hop, "propagated features", || {
             let nodes = (0..self.nodes.len()).map(|position| self.fixed_node(position));
             let is_dense = |node: usize| matches!(self.features.row(node), Row::Dense(_));
-            (self.is_reused && nodes.clone().flatten().all(is_dense)).then(|| {
+            (self.is_reused && !self.features.is_mostly_copies() && nodes.clone().flatten().all(is_dense)).then(|| {
                 let mut rows = self.features.to_matrix(&Vec::from_iter(nodes.clone().map(|node| node.unwrap_or(0))));
                 nodes.enumerate().filter(|(_, node)| node.is_none()).for_each(|(at, _)| rows.row_mut(at).fill(0.0));
                 sparse_product(hop.constant(), upload(rows, &self.device))

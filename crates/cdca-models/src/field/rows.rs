@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::fmt::Debug;
 
 use burn::tensor::{Device, Tensor};
@@ -41,6 +42,8 @@ pub struct FeatureRows {
     mixer: Option<Sparse>,
     has_sparse: bool,
     dense: Option<Tensor<2>>,
+    /// If the fields above hold each distinct row only once, this deals their products out to the nodes.
+    copies: Option<Sparse>,
 }
 
 impl FeatureRows {
@@ -55,6 +58,22 @@ impl FeatureRows {
         nodes: impl Iterator<Item = Option<usize>> + Clone,
         device: &Device,
     ) -> Self {
+        if !features.is_mostly_copies() {
+            return Self::of_each(features, nodes, device);
+        }
+        let (mut distinct, mut places) = (Vec::new(), HashMap::new());
+        let mut place_of = |node: Option<usize>| {
+            *places.entry(node.map(|node| features.origin_of(node))).or_insert_with(|| {
+                distinct.push(node);
+                distinct.len() - 1
+            })
+        };
+        let rows = Vec::from_iter(nodes.map(&mut place_of));
+        let copies = Some(Sparse::gather(distinct.len(), rows));
+        Self { copies, ..Self::of_each(features, distinct.into_iter(), device) }
+    }
+
+    fn of_each(features: &Features, nodes: impl Iterator<Item = Option<usize>> + Clone, device: &Device) -> Self {
         let (mut dense_nodes, mut entries, mut rows, mut has_sparse) = (Vec::new(), 0, 0, false);
         for node in nodes.clone() {
             match node.map(|node| (node, features.row(node))) {
@@ -67,7 +86,7 @@ impl FeatureRows {
         let dense = (!dense_nodes.is_empty()).then(|| upload(features.to_matrix(&dense_nodes), device));
         let has_sparse = has_sparse || dense.is_none();
         if !has_sparse && dense_nodes.len() == rows {
-            return Self { mixer: None, has_sparse, dense };
+            return Self { mixer: None, has_sparse, dense, copies: None };
         }
         let first_dense = if has_sparse { features.width() } else { 0 };
         let mut mixer = Csr::with_capacity(first_dense + dense_nodes.len(), entries + dense_nodes.len());
@@ -79,7 +98,7 @@ impl FeatureRows {
                 None => mixer.push_row(None),
             }
         }
-        Self { mixer: Some(mixer.into()), has_sparse, dense }
+        Self { mixer: Some(mixer.into()), has_sparse, dense, copies: None }
     }
 }
 
@@ -90,9 +109,6 @@ impl Rows for FeatureRows {
             Some(dense) => dense.project(weights),
             None => weights.clone(),
         };
-        match &self.mixer {
-            Some(mixer) => sparse_product(mixer, stacked),
-            None => stacked,
-        }
+        self.mixer.iter().chain(&self.copies).fold(stacked, |rows, matrix| sparse_product(matrix, rows))
     }
 }

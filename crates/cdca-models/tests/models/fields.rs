@@ -7,7 +7,7 @@ use burn::tensor::{Device, Tensor};
 use cdca_graph::{Adjacency, Graph, Matrix, Overlay, Rng, Seed};
 use cdca_models::layers::Gcn;
 use cdca_models::ops::{download, upload};
-use cdca_models::{Context, Field, Network, OpenOverlay};
+use cdca_models::{Context, FeatureRows, Field, Network, OpenOverlay, Rows};
 use rand::RngExt;
 use rand::seq::index::sample;
 
@@ -93,6 +93,14 @@ pub fn a_field_under_a_overlay_matches_the_dense_graph(device: &Device) {
             |inputs| case.dense_logits(inputs),
         );
 
+        // So does a field for one use, through a network that shares its first product among fields.
+        let shared = |[rows, edges]: [Tensor<2>; 2]| {
+            let features = FeatureRows::new(case.graph.features(), &Vec::from_iter(0..nodes), device);
+            let field = Field::under_overlay(&case.graph, &case.overlay, &case.outputs, depth, device).for_one_use();
+            case.network(device).on_graph_with(&features).logits(&field.filled(Arc::new(rows), Some(&edges)))
+        };
+        assert_matches(Case::inputs(rng), device, shared, |inputs| case.dense_logits(inputs));
+
         // Once its edges are 0 or 1, the same overlay as a plain graph gives the same logits.
         let [rows, _] = Case::inputs(rng);
         let present = Matrix::from_fn(6, 1, |_, _| f32::from(rng.random_bool(0.6)));
@@ -106,6 +114,21 @@ pub fn a_field_under_a_overlay_matches_the_dense_graph(device: &Device) {
         let field = Field::new(&case.graph.with(&overlay).unwrap(), &case.outputs, depth, device);
         let expected = download(case.dense_logits([on_cpu(rows), on_cpu(present)])).unwrap();
         assert_close(&download(case.network(device).logits(&field)).unwrap(), &expected, 2e-5, "logits");
+    });
+}
+
+pub fn copies_of_rows_project_like_the_rows(device: &Device) {
+    for_all(8, 6..30usize, |nodes, rng| {
+        let originals = Vec::from_iter((0..3 * nodes).map(|_| rng.random_range(0..nodes)));
+        let copies = Case::new(nodes, 2, rng).graph.features().select(&originals);
+        assert!(copies.is_mostly_copies());
+        let wanted = Vec::from_iter(nodes..3 * nodes);
+        assert_matches(
+            [random(FEATURES, 5, rng)],
+            device,
+            |[weights]| FeatureRows::new(&copies, &wanted, device).project(&weights),
+            |[weights]| on_cpu(copies.to_matrix(&wanted)).matmul(weights),
+        );
     });
 }
 

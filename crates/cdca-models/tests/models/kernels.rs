@@ -4,13 +4,13 @@ use burn::tensor::activation::{log_softmax, relu};
 use burn::tensor::{Device, Tensor};
 use cdca_graph::{Csr, Matrix, Seed};
 use cdca_models::ops::*;
-use cdca_models::{Adam, Sparse, Weights};
+use cdca_models::{Adam, Best, Sparse, Weights};
 use rand::RngExt;
 
 use crate::support::*;
 
 pub fn sparse_products_match_dense_ones(device: &Device) {
-    for_all(32, (1..40usize, 1..40usize, 1..140usize, 0.0..0.5), |(rows, inner, width, density), rng| {
+    for_all(32, (1..40usize, 1..40usize, 1..300usize, 0.0..0.5), |(rows, inner, width, density), rng| {
         let (sparse, dense) = random_sparse(rows, inner, density, rng);
         let ours = |[x]: [_; 1]| sparse_product(&sparse.into(), x);
         assert_matches([random(inner, width, rng)], device, ours, |[x]| on_cpu(dense).matmul(x));
@@ -59,9 +59,67 @@ pub fn weighted_products_and_dots_match_dense_ones(device: &Device) {
     });
 }
 
+pub fn sums_with_a_weighted_product_match_dense_ones(device: &Device) {
+    for_all(8, (5..20usize, 5..20usize, 1..50usize), |(rows, inner, width), rng| {
+        let pattern = Sparse::from(random_sparse(rows, inner, 0.2, rng).0);
+        let (constant, dense) = random_sparse(rows, inner, 0.4, rng);
+        let [to, from] = ends(pattern.csr());
+        let weighted = |weights: Tensor<2>, x| to.clone().transpose().matmul(weights * from.clone().matmul(x));
+        let [weights, x] = [random(pattern.entries(), 1, rng), random(inner, width, rng)];
+        assert_matches(
+            [random(rows, width, rng), weights.clone(), x.clone()],
+            device,
+            |[sum, weights, x]| add_weighted_product(sum, &pattern, weights, x),
+            |[sum, weights, x]| sum + weighted(weights, x),
+        );
+        assert_matches(
+            [weights, x],
+            device,
+            |[weights, x]| partly_weighted_product(&constant.into(), &pattern, weights, x),
+            |[weights, x]| on_cpu(dense).matmul(x.clone()) + weighted(weights, x),
+        );
+    });
+}
+
+pub fn row_ops_match_burns(device: &Device) {
+    for_all(12, (1..900usize, 1..300usize), |(rows, width), rng| {
+        let [a, b] = [(); 2].map(|()| random(rows, width, rng));
+        assert_matches([a.clone(), b], device, |[a, b]| row_dots(a, b), |[a, b]| (a * b).sum_dim(1));
+        assert_matches([a, random(rows, 1, rng)], device, |[x, factors]| scale_rows(x, factors), |[x, f]| x * f);
+    });
+}
+
+pub fn masked_log_sums_match_burns(device: &Device) {
+    for_all(12, (1..40usize, 1..40usize, 1..40usize), |(rows, count, width), rng| {
+        let keys = random(count, width, rng);
+        let mask = Matrix::from_fn(count, 1, |key, _| f32::from(key == count / 2 || rng.random_bool(0.4)));
+        let ours =
+            |mask: Matrix, queries| log_sum_exp_of_dots(queries, upload(keys.clone(), device), upload(mask, device));
+        assert_matches(
+            [random(rows, width, rng)],
+            device,
+            |[x]| ours(mask.clone(), x),
+            |[x]| x.matmul(on_cpu(keys.clone()).transpose()).exp().matmul(on_cpu(mask.clone())).log(),
+        );
+        let of_none = ours(Matrix::zeros(count, 1), upload(random(rows, width, rng), device));
+        assert!(download(of_none).unwrap().values().iter().all(|log_sum| log_sum.is_finite() && log_sum.exp() == 0.0));
+    });
+}
+
+pub fn the_best_model_is_the_first_with_the_highest_score(device: &Device) {
+    let mut best = Best::default();
+    for (version, score) in [-2.0, 3.0, 1.0, 3.0, 2.0].into_iter().enumerate() {
+        let mut weights = Weights::default();
+        weights.push("version", Matrix::from_fn(2, 3, |_, _| version as f32), device);
+        best.offer(column([score], device), &weights);
+    }
+    assert_eq!(download(best.into_model().unwrap()["version"].clone()).unwrap().values(), [1.0; 6]);
+}
+
 pub fn row_softmax_matches_a_masked_softmax(device: &Device) {
+    // A GPU splits the longer of these rows among threads.
     for_all(8, (5..20usize, 1..9usize), |(rows, heads), rng| {
-        let pattern = Sparse::from(random_sparse(rows, 10, 0.3, rng).0);
+        let pattern = Sparse::from(random_sparse(rows, [10, 1000][heads % 2], 0.3, rng).0);
         let [to, _] = ends(pattern.csr());
         // The shift would overflow a softmax that did not subtract each row's largest score.
         assert_matches(
@@ -85,6 +143,7 @@ pub fn dense_products_match_burns(device: &Device) {
     for_all(8, (1..150usize, 1..150usize, 1..150usize), check);
     // Long enough to be cut into tasks, along the rows and along the sum.
     check((9000, 33, 17), &mut Seed(0).rng());
+    check((9000, 32, 3), &mut Seed(0).rng());
 }
 
 pub fn activations_and_cross_entropy_match_burns(device: &Device) {
