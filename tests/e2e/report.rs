@@ -49,6 +49,31 @@ fn a_report_has_every_format_and_its_markdown_stands_alone() {
 }
 
 #[test]
+fn packed_results_give_the_same_report_and_replace_no_other_file() {
+    let sandbox = with_results();
+    sandbox.stdout("pack results --out packed/results.json.gz");
+    sandbox.stdout("report results");
+    assert!(sandbox.stdout("report packed/results.json.gz").contains("packed/report"));
+    let text = sandbox.read("packed/report/report.md");
+    assert!(text.split("\n## ").nth(1).unwrap().starts_with("Findings") && text.contains("![opening]"));
+    let [packed, stored] = ["packed", "results"].map(|folder| sandbox.table(&format!("{folder}/report/runs.csv")));
+    assert_eq!(packed.len(), stored.len());
+    for (packed, stored) in packed.iter().zip(&stored) {
+        for (key, value) in stored.iter().filter(|(key, _)| *key != "seconds") {
+            match value.parse::<f64>() {
+                Ok(value) => assert!((packed[key].parse::<f64>().unwrap() - value).abs() <= 5.1e-4, "{key}"),
+                Err(_) => assert_eq!(packed[key], *value),
+            }
+        }
+    }
+    let picture = "report/figures/neighbourhood-1-1.svg";
+    assert_eq!(sandbox.read(&format!("packed/{picture}")), sandbox.read(&format!("results/{picture}")));
+
+    sandbox.refuses("pack results --out own.toml", 2, &["own.toml", "not replaced"]);
+    sandbox.refuses("report own.toml", 2, &["own.toml", "cdca pack"]);
+}
+
+#[test]
 fn a_folder_without_results_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("empty/notes.txt", "");

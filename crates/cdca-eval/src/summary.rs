@@ -25,11 +25,35 @@ impl FromIterator<f64> for Estimate {
         let mean = values.iter().sum::<f64>() / count;
         let std =
             (n > 1).then(|| (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0)).sqrt());
-        let ci95 = std
-            .zip(StudentsT::new(0.0, 1.0, count - 1.0).ok())
-            .map(|(std, t)| t.inverse_cdf(0.975) * std / count.sqrt());
-        Self { mean: (n > 0).then_some(mean), std, ci95, n }
+        Self { mean: (n > 0).then_some(mean), std, ci95: None, n }.with_count(n)
     }
+}
+
+impl Estimate {
+    /// The one-sided p-value of Student's test that the true mean is below `bar`. It is 1 without a spread.
+    pub fn p_below(&self, bar: f64) -> f64 {
+        self.mean.map_or(1.0, |mean| self.p_of_excess(bar - mean))
+    }
+
+    /// The same for a true mean above `bar`.
+    pub fn p_above(&self, bar: f64) -> f64 {
+        self.mean.map_or(1.0, |mean| self.p_of_excess(mean - bar))
+    }
+
+    fn p_of_excess(&self, excess: f64) -> f64 {
+        let Some((std, t)) = self.std.zip(student(self.n)) else { return 1.0 };
+        if std == 0.0 { f64::from(excess <= 0.0) } else { t.sf(excess / std * (self.n as f64).sqrt()) }
+    }
+
+    /// The estimate from `n` values of the same mean and deviation. Without a deviation there is no telling.
+    pub fn with_count(self, n: usize) -> Self {
+        let ci95 = self.std.zip(student(n)).map(|(std, t)| t.inverse_cdf(0.975) * std / (n as f64).sqrt());
+        if self.std.is_some() { Self { ci95, n, ..self } } else { self }
+    }
+}
+
+fn student(values: usize) -> Option<StudentsT> {
+    StudentsT::new(0.0, 1.0, values as f64 - 1.0).ok()
 }
 
 /// Each metric's estimate over the runs in which it is defined.

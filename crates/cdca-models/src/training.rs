@@ -111,10 +111,14 @@ impl Trainer {
             let tracked = network.tracked();
             let first = tracked.first_layer(&training);
             // The weights are still those that the last epoch left, so its validation shares this first layer.
-            if epoch > 0 && !self.keeps_last_epoch {
+            if !self.keeps_last_epoch {
                 let shared =
                     if config.layers > 1 { first.clone().without_autodiff() } else { network.first_layer(&validation) };
-                best.offer(truth.hits(network.logits_from(shared, &validation, || Dropout::NONE)), &network);
+                let hits = truth.hits(network.logits_from(shared, &validation, || Dropout::NONE));
+                // The untrained network does not compete. Its pass only has a GPU take all that later ones need.
+                if epoch > 0 {
+                    best.offer(hits, &network);
+                }
             }
             let logits = tracked.logits_from(first, &training, || Dropout::draw(config.dropout as f32, &mut rng));
             adam.descend(&mut network, tracked, loss(logits)?)?;

@@ -82,6 +82,8 @@ pub enum Cell {
     Mean(Mean),
     Verdict {
         verdict: Verdict,
+        /// The verdict on each data set if they differ, and what it would take to decide.
+        scope: String,
         evidence: String,
     },
 }
@@ -198,7 +200,9 @@ impl Cell {
             Self::Text(text) | Self::Name { shown: text, .. } => (text.clone(), String::new()),
             Self::Count(count) => (count.to_string(), String::new()),
             Self::Mean(mean) => (format!("{:.1}", rounded(mean.value)), mean.range()),
-            Self::Verdict { verdict, evidence } => (verdict.to_string(), evidence.clone()),
+            Self::Verdict { verdict, scope, evidence } => {
+                (verdict.to_string(), format!("{scope} {evidence}").trim().into())
+            }
         }
     }
 

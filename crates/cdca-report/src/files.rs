@@ -42,9 +42,7 @@ impl Report {
 
     /// Writes the Markdown alone, with its SVG files in `figures/` beside it.
     pub fn write_markdown(&self, path: &Path) -> Result<(), ReportError> {
-        let unusable = || ReportError::Options(format!("{} is not usable as a file's name", path.display()));
-        let name = path.file_name().and_then(|name| name.to_str()).ok_or_else(unusable)?;
-        let mut outputs = Outputs::open(path.with_file_name(""), &format!("report --markdown {name}"));
+        let (mut outputs, name) = Outputs::beside(path, "report --markdown")?;
         adopt_markdown(&mut outputs, name)?;
         Ok(outputs.replace_all(&self.markdown_files(name))?)
     }

@@ -16,6 +16,8 @@
 pub mod audit;
 mod chart;
 mod compare;
+#[cfg(test)]
+mod docs;
 mod document;
 mod files;
 mod formats;

@@ -15,6 +15,11 @@ pub type Figures = Vec<(&'static str, f64)>;
 
 /// Three seeds of each config of `sweep`. A metric is what `figures` gives for the config, plus the seed.
 pub fn made_up(sweep: &Sweep, figures: impl Fn(&Config) -> Figures) -> StoredSweep {
+    made_up_seeds(3, sweep, figures)
+}
+
+/// The same for any number of seeds.
+pub fn made_up_seeds(seeds: u64, sweep: &Sweep, figures: impl Fn(&Config) -> Figures) -> StoredSweep {
     let mut cells = Vec::new();
     let mut datasets = Vec::new();
     for (number, point) in sweep.points().unwrap().iter().enumerate() {
@@ -22,7 +27,7 @@ pub fn made_up(sweep: &Sweep, figures: impl Fn(&Config) -> Figures) -> StoredSwe
         if !datasets.contains(&first.data) {
             datasets.push(first.data.clone());
         }
-        for seed in 0..3 {
+        for seed in 0..seeds {
             let metrics =
                 figures(&first.config).into_iter().map(|(key, value)| (key.into(), Some(value + seed as f64)));
             let config = Config { seed, ..first.config.clone() };

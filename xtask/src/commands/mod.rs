@@ -2,6 +2,7 @@
 
 mod bench;
 mod ci;
+mod docs;
 mod reproduce;
 mod standin;
 mod survey;
@@ -12,6 +13,8 @@ mod survey;
 pub enum Command {
     /// Run experiments of the paper and write their report
     Reproduce(reproduce::Reproduce),
+    /// Write the docs' tables and figures anew from the committed results
+    Docs(docs::Docs),
     /// Time `cdca run` side by side with PyTorch Geometric and hand-tuned PyTorch
     Bench(bench::Bench),
     /// Time every attack, defense, victim and command on some data sets
@@ -26,6 +29,7 @@ impl Command {
     pub fn execute(self) -> anyhow::Result<()> {
         match self {
             Self::Reproduce(command) => command.execute(),
+            Self::Docs(command) => command.execute(),
             Self::Bench(command) => command.execute(),
             Self::Survey(command) => command.execute(),
             Self::Standin(command) => command.execute(),

@@ -4,7 +4,20 @@ use std::process::Command;
 use crate::shell;
 
 /// Each has a file in `configs/`.
-const EXPERIMENTS: [&str; 9] = ["table1", "table2", "table3", "fig3", "fig4", "fig5", "fig6", "baselines", "defenses"];
+const EXPERIMENTS: [&str; 12] = [
+    "table1",
+    "table2",
+    "table3",
+    "fig3",
+    "fig4",
+    "fig5",
+    "fig6",
+    "recipe",
+    "physics",
+    "baselines",
+    "defenses",
+    "certificates",
+];
 
 #[derive(clap::Args)]
 pub struct Reproduce {

@@ -16,7 +16,7 @@ Examples:
   cdca compare results --between attack.budget=60 attack.budget=30 --json"
 )]
 pub struct CompareCommand {
-    /// Folders that `sweep`, `run` or `score` wrote with --out
+    /// Folders that `sweep`, `run` or `score` wrote with --out, or files from `pack`
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
     /// The two sides: attacks, defenses, victims, labels of variants, or KEY=VALUE

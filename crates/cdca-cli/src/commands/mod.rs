@@ -7,6 +7,7 @@ mod export;
 mod fetch;
 mod inspect;
 mod list;
+mod pack;
 mod report;
 mod run;
 mod score;
@@ -29,6 +30,8 @@ pub enum Command {
     Report(report::ReportCommand),
     /// Say whether two methods differ, from stored results paired by seed
     Compare(compare::CompareCommand),
+    /// Put the metrics of stored results into one small file, to publish or to commit
+    Pack(pack::PackCommand),
     /// Show what is read from a data set, and what is dropped
     Inspect(inspect::InspectCommand),
     /// Say whether a graph looks poisoned, towards which class, and where
@@ -52,6 +55,7 @@ impl Command {
             Self::Sweep(command) => command.execute(registry, out),
             Self::Report(command) => command.execute(out),
             Self::Compare(command) => command.execute(out),
+            Self::Pack(command) => command.execute(out),
             Self::Inspect(command) => command.execute(registry, out),
             Self::Audit(command) => command.execute(out),
             Self::Export(command) => command.execute(registry, out),

@@ -8,13 +8,13 @@ use cdca_report::{ReportOptions, Spread, View};
 #[command(after_help = "Examples:
   cdca report results
   cdca report shard-1 shard-2 --out report
-  cdca report results --markdown docs/results.md
+  cdca report results --markdown results.md
   cdca report results --title \"Defenses on Cora\" --name prune=Prune --metric target_accuracy,ca --spread std")]
 pub struct ReportCommand {
-    /// Folders that `sweep`, `run` or `score` wrote with --out
+    /// Folders that `sweep`, `run` or `score` wrote with --out, or files from `pack`
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
-    /// Where the page, the Markdown, the figures and the tables go [default: report/ in the first DIR]
+    /// Where the page, the Markdown, the figures and the tables go [default: report/ in the first DIR, or beside a file]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Write only the Markdown, to this file, with its figures in figures/ beside it
@@ -55,7 +55,8 @@ impl ReportCommand {
         let report = cdca_report::Report::with_options(&store::read(&folders)?, &options)?;
         let written = match self.markdown {
             Some(file) => report.write_markdown(&file).map(|()| file)?,
-            None => report.write(&self.out.unwrap_or_else(|| folders[0].join("report")))?,
+            None if folders[0].is_file() => report.write(&self.out.unwrap_or(folders[0].with_file_name("report")))?,
+            None => report.write(&self.out.unwrap_or(folders[0].join("report")))?,
         };
         Ok(writeln!(out, "{}", written.display())?)
     }

@@ -42,6 +42,13 @@ impl Outputs {
         Self { folder, writer: writer.into(), written }
     }
 
+    /// The outputs in the folder of `file`, and its name there. `command` and that name are their writer.
+    pub fn beside<'a>(file: &'a Path, command: &str) -> Result<(Self, &'a str), EvalError> {
+        let name = file.file_name().and_then(|name| name.to_str());
+        let name = name.ok_or_else(|| EvalError::invalid(file, "is not usable as a file's name"))?;
+        Ok((Self::open(file.with_file_name(""), &format!("{command} {name}")), name))
+    }
+
     /// Where `file` goes.
     pub fn path(&self, file: &str) -> PathBuf {
         self.folder.join(file)

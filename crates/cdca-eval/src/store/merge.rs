@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use cdca_graph::LoadError;
 
 use super::format::{CellList, FailureFile, ListedCell, is_store_file, read_json};
+use super::pack::unpack;
 use super::{Origin, StoredCell, StoredSweep, cell_path, failure_path, json_files, read_cell};
 use crate::{DataInfo, EvalError};
 
@@ -14,8 +15,11 @@ const NOT_RUN: &str = "not run yet";
 
 /// Every result in `folders`, by the name of its sweep. Of several sweeps of one name, the latest comes first.
 ///
-/// The parts of a sweep that is in several folders, such as its shards, are merged.
+/// The parts of a sweep that is in several folders, such as its shards, are merged. A [packed](super::pack) file may
+/// stand in the place of a folder.
 pub fn read(folders: &[PathBuf]) -> Result<Vec<StoredSweep>, EvalError> {
+    let (packs, folders): (Vec<_>, Vec<_>) = folders.iter().cloned().partition(|path| path.is_file());
+    let folders = &folders[..];
     let mut lists = Vec::new();
     let mut keys = Vec::new();
     for folder in folders {
@@ -26,6 +30,9 @@ pub fn read(folders: &[PathBuf]) -> Result<Vec<StoredSweep>, EvalError> {
     lists.extend(unlisted(keys, &lists, folders));
     let groups = grouped(latest_first(lists));
     let mut sweeps = Vec::from_iter(groups.into_iter().map(|lists| with_results(lists, folders)));
+    for path in packs {
+        sweeps.extend(unpack(&path)?);
+    }
     sweeps.sort_by(|one, other| one.name.cmp(&other.name));
     Ok(sweeps)
 }

@@ -8,6 +8,7 @@
 
 mod format;
 mod merge;
+mod pack;
 mod single;
 mod stored;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use std::{fs, io, slice};
 use self::format::{CellFile, FailureFile, add_json};
 pub(crate) use self::format::{CellList, ListedCell, read_json, to_json};
 pub use self::merge::read;
+pub use self::pack::pack;
 pub use self::stored::{Origin, StoredCell, StoredSweep, not_fetched};
 use crate::outputs::{hash_of, hash_of_file};
 use crate::{EvalError, Experiment, Record};

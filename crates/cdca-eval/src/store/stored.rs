@@ -37,7 +37,7 @@ pub struct StoredSweep {
 }
 
 /// One seed of one config of a sweep.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct StoredCell {
     /// Cells that differ only in their seed have the same number.
     pub point: usize,

@@ -5,12 +5,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use burn::tensor::{Device, Tensor};
-use cdca_graph::{Csr, Features, Row};
+use cdca_graph::{Csr, Features, Matrix, Row};
 
 use super::{FeatureRows, Hop, Rows};
 use crate::Sparse;
 use crate::ops::{add_weighted_product, column, sparse_product, upload};
 
+const COLUMNS_AT_A_TIME: usize = 32;
+const VALUES_AT_A_TIME: usize = 1 << 20;
 const UNFILLED: &str = "a field with an open overlay is filled before it is used";
 
 /// The features of a field's nodes, uploaded in whichever form a layer first asks for.
@@ -84,7 +86,7 @@ impl FirstInput {
         let mut sum = match (&*self.propagated(hop), projected) {
             (Some(propagated), _) => propagated.project(weights),
             (None, Some(projected)) => sparse_product(&self.by_node_number(hop), projected.clone()),
-            (None, None) => sparse_product(hop.constant(), self.all().fixed.project(weights)),
+            (None, None) => sparse_product(hop.constant(), self.project_fixed(weights)),
         };
         let live = self.project_live(live, weights);
         if let Some((pattern, values)) = &*self.entries_from_live(hop) {
@@ -168,11 +170,38 @@ impl FirstInput {
         self.kept(hop, "propagated features", || {
             let nodes = (0..self.nodes.len()).map(|position| self.fixed_node(position));
             let is_dense = |node: usize| matches!(self.features.row(node), Row::Dense(_));
-            (self.is_reused && !self.features.is_mostly_copies() && nodes.clone().flatten().all(is_dense)).then(|| {
-                let mut rows = self.features.to_matrix(&Vec::from_iter(nodes.clone().map(|node| node.unwrap_or(0))));
-                nodes.enumerate().filter(|(_, node)| node.is_none()).for_each(|(at, _)| rows.row_mut(at).fill(0.0));
-                sparse_product(hop.constant(), upload(rows, &self.device))
-            })
+            let is_worth_it = self.is_reused && !self.features.is_mostly_copies();
+            (is_worth_it && nodes.flatten().all(is_dense)).then(|| self.propagate_fixed(hop))
         })
+    }
+
+    /// A few columns at a time, so that no copy of all the rows is made.
+    fn propagate_fixed(&self, hop: &Hop) -> Tensor<2> {
+        let (written, width) = (hop.constant().csr().rows(), self.features.width());
+        let mut propagated = Tensor::zeros([written, width], &self.device);
+        for first in (0..width).step_by(COLUMNS_AT_A_TIME) {
+            let columns = first..width.min(first + COLUMNS_AT_A_TIME);
+            let mut block = Matrix::zeros(self.nodes.len(), columns.len());
+            for position in 0..self.nodes.len() {
+                if let Some(node) = self.fixed_node(position) {
+                    block.row_mut(position).copy_from_slice(&self.features.row(node).values()[columns.clone()]);
+                }
+            }
+            let block = sparse_product(hop.constant(), upload(block, &self.device));
+            propagated = propagated.slice_assign([0..written, columns], block);
+        }
+        propagated
+    }
+
+    /// The fixed rows times `weights`. For one use, the rows are uploaded a part at a time and not kept.
+    fn project_fixed(&self, weights: &Tensor<2>) -> Tensor<2> {
+        let rows_at_a_time = (VALUES_AT_A_TIME / self.features.width().max(1)).max(1);
+        let is_dense = self.features.rows().take(1).any(|row| matches!(row, Row::Dense(_)));
+        if self.is_reused || !is_dense || self.nodes.len() <= rows_at_a_time {
+            return self.all().fixed.project(weights);
+        }
+        let part =
+            |first: usize| self.senders(first..self.nodes.len().min(first + rows_at_a_time)).fixed.project(weights);
+        Tensor::cat((0..self.nodes.len()).step_by(rows_at_a_time).map(part).collect(), 0)
     }
 }

@@ -35,8 +35,8 @@ impl Workload {
             + Needs::tensors(self.messages, 8.0 * layers)
             + Needs::tensors(self.nodes * hidden, 6.0 * layers)
             + Needs::tensors(self.nodes * self.classes, 6.0)
-            // The best epoch is chosen among the weights of many.
-            + Needs::tensors(widest_input * hidden, 60.0)
+            // The weights, with those of the best epoch beside them.
+            + Needs::tensors(widest_input * hidden, 16.0)
     }
 }
 

@@ -132,6 +132,21 @@ pub fn copies_of_rows_project_like_the_rows(device: &Device) {
     });
 }
 
+/// A lasting field takes them some columns at a time, and one for one use some rows at a time.
+pub fn large_dense_features_give_the_same_in_parts(device: &Device) {
+    let (rng, nodes, width) = (&mut Seed(0).rng(), 15_000, 75);
+    let ring = (0..nodes).map(|node| (node, (node + 1) % nodes));
+    let rows = random(nodes, width, rng);
+    let graph = Graph::new(Adjacency::from_edges(nodes, ring).unwrap(), rows.clone().into()).unwrap();
+    let field = || Field::new(&graph, &Vec::from_iter(0..nodes), 1, device);
+    let weights = upload(random(width, 4, rng), device);
+    let expected = download(field().hops()[0].propagate(upload(rows, device).project(&weights))).unwrap();
+    for field in [field(), field().for_one_use()] {
+        let found = download(field.features().convolve(&field.hops()[0], &weights)).unwrap();
+        assert_close(&found, &expected, 2e-5, "the first layer");
+    }
+}
+
 pub fn trigger_gradients_match_finite_differences(device: &Device) {
     const STEP: f32 = 2e-3;
     let rng = &mut Seed(3).rng();

@@ -33,8 +33,9 @@ fn assert_as_on_the_cpu(what: &str, input: &Matrix, function: impl Fn(Tensor<2>,
 fn wgpu_kernels_reach_past_65_535_workgroups() {
     let tall = waves(THREADS, 1);
     let backwards = Sparse::gather(THREADS, (0..THREADS).rev());
-    let pairs = (0..THREADS / 2).map(|row| [(2 * row, 1.0), (2 * row + 1, 1.0)]);
-    let pairs = Sparse::from(Csr::from_rows(THREADS, pairs));
+    // With two heads each row takes two threads. The last rows have two entries, so that their softmax is not 1.
+    let rows = (0..THREADS / 2).map(|row| vec![(0, 1.0); if row < THREADS / 2 - 1000 { 1 } else { 2 }]);
+    let rows = Sparse::from(Csr::from_rows(1, rows));
     assert_as_on_the_cpu("activate", &tall, |x, device| {
         activate(x, column([0.1], device), Activation::Elu, Dropout::NONE)
     });
@@ -43,7 +44,7 @@ fn wgpu_kernels_reach_past_65_535_workgroups() {
     assert_as_on_the_cpu("row_dots", &tall, |x, _| row_dots(x.clone(), x));
     assert_as_on_the_cpu("cross_entropy", &tall, |x, _| cross_entropy_to(x.clone(), 0) + x);
     assert_as_on_the_cpu("cross_entropy", &waves(THREADS / 2, 2), |x, _| cross_entropy_to(x, 1));
-    assert_as_on_the_cpu("row_softmax", &tall, |x, _| row_softmax(&backwards, x.clone()) * row_softmax(&pairs, x));
+    assert_as_on_the_cpu("row_softmax", &waves(rows.entries(), 2), |x, _| row_softmax(&rows, x * 30.0));
     assert_as_on_the_cpu("log_sum_exp_of_dots", &tall, |x, device| {
         log_sum_exp_of_dots(x, column([0.5, -1.0], device), column([1.0, 1.0], device))
     });

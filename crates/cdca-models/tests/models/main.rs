@@ -42,6 +42,7 @@ on_every_backend![
     kernels::adam_matches_its_formula,
     fields::a_field_under_a_overlay_matches_the_dense_graph,
     fields::copies_of_rows_project_like_the_rows,
+    fields::large_dense_features_give_the_same_in_parts,
     fields::trigger_gradients_match_finite_differences,
     pyg::outputs_and_gradients_match_pyg,
     training::training_agrees_with_the_cpu,

@@ -14,8 +14,8 @@ use crate::series::{ATTACK, ROLES, Series};
 use crate::table::{split_by_all, telling_apart};
 use crate::{ReportError, Spread, metric};
 
-/// The axis of the rings around the targets. In the key of a metric, `K` then stands for the ring's number.
-const RING: &str = "ring";
+/// The axis of the distance from the targets. In the key of a metric, `K` then stands for one more than the hops.
+const HOPS: &str = "hops";
 const MOST_COLUMNS: usize = 3;
 
 /// What a chart shows.
@@ -25,7 +25,7 @@ pub struct ChartLayout {
     /// The stem of its files.
     pub id: String,
     pub caption: String,
-    /// A numeric setting, a role, or [`RING`].
+    /// A numeric setting, a role, or [`HOPS`].
     pub x: String,
     /// A panel for each.
     pub metrics: Vec<String>,
@@ -38,7 +38,7 @@ pub struct ChartLayout {
 /// A place on the horizontal axis.
 struct Stop<'a> {
     position: f64,
-    /// A series that lies there, unless it is a ring.
+    /// A series that lies there, unless it is a distance.
     example: Option<&'a Series<'a>>,
 }
 
@@ -64,8 +64,8 @@ impl ChartLayout {
                 };
                 panels.push(Panel {
                     title: naming.phrase(part.0[0], &self.panels),
-                    y_label: style.metric_heading(metric).words,
-                    bounds: metric::bounds(&key_in_ring(metric, 2.0)),
+                    y_label: style.metric_heading(metric).words.replace(" at K − 1 hops", ""),
+                    bounds: metric::bounds(&key_at(metric, 1.0)),
                     lines: split_by_all(&part, &line_keys, &shown).into_iter().map(line).collect(),
                 });
             }
@@ -82,10 +82,10 @@ impl ChartLayout {
     }
 
     fn axis<'a>(&self, results: &Results<'a>, naming: &Naming<'a>, shown: &[String]) -> (Vec<Stop<'a>>, Scale) {
-        if self.x == RING {
+        if self.x == HOPS {
             let deepest = results.iter().map(|series| series.record().config.layers()).max().unwrap_or(0);
-            let rings = Vec::from_iter((1..=deepest + 1).map(|ring| ring as f64));
-            return (rings.iter().map(|&position| Stop { position, example: None }).collect(), Scale::fitting(&rings));
+            let hops = Vec::from_iter((0..=deepest).map(|hops| hops as f64));
+            return (hops.iter().map(|&position| Stop { position, example: None }).collect(), Scale::fitting(&hops));
         }
         let having = results.such_that(|series| series.facts.contains_key(&self.x));
         let examples =
@@ -106,16 +106,16 @@ impl ChartLayout {
             Some(example) => identity(series, &self.x, shown) == identity(example, &self.x, shown),
             None => true,
         };
-        let estimate = line.iter().find(is_here)?.estimate(&key_in_ring(metric, stop.position));
+        let estimate = line.iter().find(is_here)?.estimate(&key_at(metric, stop.position));
         Some(Dot { x: stop.position, y: estimate.mean?, spread: style.options.spread.of(&estimate).unwrap_or(0.0) })
     }
 }
 
-/// Ring 1 is the targets themselves, whose metrics have no number.
-fn key_in_ring(metric: &str, ring: f64) -> String {
+/// The targets themselves are at 0 hops, and their metrics have no number.
+fn key_at(metric: &str, hops: f64) -> String {
     match metric.strip_suffix("_K") {
-        Some(stem) if ring == 1.0 => stem.into(),
-        Some(stem) => format!("{stem}_{ring}"),
+        Some(stem) if hops == 0.0 => stem.into(),
+        Some(stem) => format!("{stem}_{}", hops + 1.0),
         None => metric.into(),
     }
 }

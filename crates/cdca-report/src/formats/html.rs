@@ -47,8 +47,8 @@ fn cell(cell: &Cell) -> Value {
     let (main, lesser) = cell.parts();
     let tag = match cell {
         Cell::Verdict { verdict: Verdict::Holds, .. } => Some("good"),
-        Cell::Verdict { verdict: Verdict::DoesNotHold, .. } => Some("bad"),
-        Cell::Verdict { verdict: Verdict::Inconclusive, .. } => Some("unsure"),
+        Cell::Verdict { verdict: Verdict::DoesNotHold | Verdict::NoEffect, .. } => Some("bad"),
+        Cell::Verdict { verdict: Verdict::Inconclusive | Verdict::HoldsInPart, .. } => Some("unsure"),
         Cell::Verdict { verdict: Verdict::NotRun, .. } => Some("plain"),
         _ => None,
     };

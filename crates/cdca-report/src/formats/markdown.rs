@@ -34,7 +34,7 @@ fn block(block: &Block) -> String {
     }
 }
 
-fn table(table: &Table) -> String {
+pub fn table(table: &Table) -> String {
     let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
     let header = line(table.header.iter().map(|heading| escape(&heading.words)).collect());
     let rule =

@@ -22,7 +22,7 @@ use crate::layout::Part;
 use crate::series::{ATTACK, DATASET, DEFENSE, ROLES, Series, series_of};
 
 /// In the order of the report.
-const FILES: [(&str, &str); 9] = [
+const FILES: [(&str, &str); 12] = [
     ("table1", include_str!("../../experiments/table1.toml")),
     ("table2", include_str!("../../experiments/table2.toml")),
     ("table3", include_str!("../../experiments/table3.toml")),
@@ -30,8 +30,11 @@ const FILES: [(&str, &str); 9] = [
     ("fig4", include_str!("../../experiments/fig4.toml")),
     ("fig5", include_str!("../../experiments/fig5.toml")),
     ("fig6", include_str!("../../experiments/fig6.toml")),
+    ("recipe", include_str!("../../experiments/recipe.toml")),
+    ("physics", include_str!("../../experiments/physics.toml")),
     ("baselines", include_str!("../../experiments/baselines.toml")),
     ("defenses", include_str!("../../experiments/defenses.toml")),
+    ("certificates", include_str!("../../experiments/certificates.toml")),
 ];
 
 /// The paper's data sets with their nodes, edges and features, which tell them from a user's graph of the same name.
@@ -41,6 +44,9 @@ pub const DATA_SETS: [(&str, [usize; 3]); 4] = [
     ("pubmed", [19_717, 44_324, 500]),
     ("ogbn-arxiv", [169_343, 1_157_799, 128]),
 ];
+
+/// The same for Coauthor Physics, which only experiments of this project use.
+const PHYSICS: (&str, [usize; 3]) = ("physics", [34_493, 247_962, 8415]);
 
 /// One of the files in `configs/`.
 #[derive(Debug)]
@@ -54,7 +60,7 @@ pub struct PaperExperiment {
 
 impl PaperExperiment {
     pub fn all() -> Result<Vec<Self>, ReportError> {
-        let mut sections: BTreeMap<String, Vec<Part>> = toml::from_str(include_str!("sections.toml"))?;
+        let mut sections = sections()?;
         let experiment = |(name, text)| {
             let file = Sweep::from_toml(text)?;
             Ok(Self { name, title: file.title().into(), parts: sections.remove(name).unwrap_or_default(), file })
@@ -67,7 +73,7 @@ impl PaperExperiment {
     /// A few runs with the defaults fit several experiments. So a sweep that lacks some of the configs, as one that was
     /// narrowed by a flag does, must also have the experiment's name.
     pub fn is_run_by(&self, sweep: &StoredSweep) -> Result<bool, EvalError> {
-        if sweep.origin != Origin::Sweep || !sweep.datasets.iter().all(|data| sweep.quick || is_the_papers(data)) {
+        if sweep.origin != Origin::Sweep || !sweep.datasets.iter().all(|data| sweep.quick || is_known(data)) {
             return Ok(false);
         }
         if sweep.cells.is_empty() || self.parts.is_empty() {
@@ -92,6 +98,10 @@ impl PaperExperiment {
     }
 }
 
+fn sections() -> Result<BTreeMap<String, Vec<Part>>, toml::de::Error> {
+    toml::from_str(include_str!("sections.toml"))
+}
+
 /// The name of what fills `role`.
 fn chosen(point: &Point, role: &str) -> String {
     let key = if role == DATASET { role.into() } else { format!("{role}.name") };
@@ -113,6 +123,10 @@ fn lacks_a_result(point: &Point, sweep: &StoredSweep) -> bool {
     let names = [DATASET, ATTACK, DEFENSE].map(|role| chosen(point, role));
     let mut open = sweep.cells.iter().filter(|cell| cell.result.is_err());
     open.any(|cell| cell.label == point.label && [&cell.dataset, &cell.attack, &cell.defense] == names.each_ref())
+}
+
+fn is_known(data: &DataInfo) -> bool {
+    is_the_papers(data) || (!data.synthetic && (&*data.name, [data.nodes, data.edges, data.features]) == PHYSICS)
 }
 
 pub fn is_the_papers(data: &DataInfo) -> bool {

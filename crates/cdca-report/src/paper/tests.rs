@@ -11,24 +11,24 @@ use super::{FILES, PaperExperiment, Verdict};
 use crate::document::Cell;
 use crate::results::Results;
 use crate::series::series_of;
-use crate::testing::{Figures, lines, made_up, table, table_ids};
+use crate::testing::{Figures, lines, made_up, made_up_seeds, table, table_ids};
 
 fn table2(overrides: &str) -> StoredSweep {
     let experiment = PaperExperiment::all().unwrap().into_iter().find(|known| known.name == "table2").unwrap();
     let settings = Settings::from_toml(&format!("dataset = 'cora'\n{overrides}")).unwrap();
     let figures = |config: &Config| match config.attack.name.as_str() {
-        "cdca" => vec![("asr", 69.0), ("asr_2", 29.0)],
+        "cdca" => vec![("asr", 69.0), ("asr_2", 28.0)],
         "cdca-literal" => vec![("asr", 60.0), ("asr_2", 5.0)],
         _ => vec![("asr", 70.0), ("asr_2", 30.0)],
     };
-    StoredSweep { name: "table2".into(), ..made_up(&experiment.file.with(&settings), figures) }
+    StoredSweep { name: "table2".into(), ..made_up_seeds(5, &experiment.file.with(&settings), figures) }
 }
 
 /// Under each reading, with its evidence.
 fn verdicts(sweep: &StoredSweep, id: &str) -> [(Verdict, String); 2] {
     let row = table(sweep, "claims", &[]).rows.into_iter().find(|row| row[0] == Cell::text(id)).unwrap();
     [2, 3].map(|at| match row[at].clone() {
-        Cell::Verdict { verdict, evidence } => (verdict, evidence),
+        Cell::Verdict { verdict, evidence, .. } => (verdict, evidence),
         other => panic!("{other:?} is no verdict"),
     })
 }

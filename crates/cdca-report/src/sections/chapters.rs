@@ -11,7 +11,8 @@ use crate::{ReportError, ReportOptions};
 
 const LONGEST_ID: usize = 40;
 /// How the names start of the files that are not called after a chapter.
-const RESERVED_IDS: [&str; 11] = [
+const RESERVED_IDS: [&str; 12] = [
+    "opening",
     "table1",
     "tally",
     "claims",

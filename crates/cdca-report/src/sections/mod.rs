@@ -8,7 +8,7 @@ pub mod pictures;
 
 use cdca_eval::store::StoredSweep;
 
-use self::chapters::{Chapter, chapters};
+pub use self::chapters::{Chapter, chapters};
 pub use self::inventory::counts;
 pub use self::own::{settings_that_vary, title_of};
 use crate::document::{Block, Document, Section};
@@ -24,20 +24,29 @@ pub fn document(sweeps: &[StoredSweep], options: &ReportOptions) -> Result<Docum
     let chapters = chapters(sweeps, &experiments, options)?;
     let all = Vec::from_iter(chapters.iter().flat_map(|chapter| &chapter.series));
 
-    let mut sections =
-        vec![verdicts::section(&judged(&chapters), &style)?, inventory::datasets(sweeps, &chapters, &style)];
+    let mut sections = verdicts::sections(&judged(&chapters), &style)?;
+    let opens_with_findings = !sections.is_empty();
+    sections.push(inventory::datasets(sweeps, &chapters, &style));
     for chapter in &chapters {
         sections.push(section(chapter, &style)?);
     }
     sections.extend([inventory::not_run(sweeps, &style), builds::section(&chapters)]);
-    sections.push(inventory::glossary(&sections, &style));
+    let mut glossary = inventory::glossary(&sections, &style);
+    let mut preface = warnings(sweeps, &all, &style);
+    let guide = Block::Text(reading_guide(&style));
+    if opens_with_findings {
+        glossary.blocks.insert(0, guide)
+    } else {
+        preface.push(guide)
+    };
+    sections.push(glossary);
     for section in &mut sections {
         section.blocks.retain(|block| !block.is_empty());
     }
     sections.retain(|section| !section.blocks.is_empty());
     Ok(Document {
         title: options.title.clone().unwrap_or_else(|| "CDCA results".into()),
-        preface: preface(sweeps, &all, &style),
+        preface,
         sections,
         runs: runs::render(&all)?,
     })
@@ -76,15 +85,18 @@ fn caveat(all: &[&Series], style: &Style) -> Option<Block> {
     Some(Block::Warning(format!("{caveat} That concerns the results marked ‡, on {}.", datasets.join(", "))))
 }
 
-fn preface(sweeps: &[StoredSweep], all: &[&Series], style: &Style) -> Vec<Block> {
-    let mut blocks = Vec::from_iter(caveat(all, style));
-    blocks.push(Block::Text(format!(
+fn reading_guide(style: &Style) -> String {
+    format!(
         "The command \"cdca report\" made this from stored runs. Rates are in percent: the mean over seeds ± {}. A range \
          that would leave the possible values is cut there, and given by its ends in brackets. Bold marks the best mean, \
          whether or not its lead is significant. Beside a method's name are the settings in which it departs from its \
          defaults. The last section explains each metric.",
         style.options.spread.words()
-    )));
+    )
+}
+
+fn warnings(sweeps: &[StoredSweep], all: &[&Series], style: &Style) -> Vec<Block> {
+    let mut blocks = Vec::from_iter(caveat(all, style));
     if sweeps.iter().any(|sweep| sweep.quick) {
         let warning = "Quick runs use a synthetic graph, few seeds and mostly short training. Their figures and verdicts \
                        show that the pipeline works, and say nothing about the paper.";

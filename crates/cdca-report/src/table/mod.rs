@@ -21,6 +21,8 @@ pub struct TableLayout {
     pub rows: Vec<String>,
     /// The role whose methods are the columns, in a table for each metric. Without it the metrics are the columns.
     pub across: Option<String>,
+    /// Whether those tables are joined side by side.
+    pub joined: bool,
     /// By default the main ones.
     pub metrics: Vec<String>,
     /// Without one, nothing is bold.
@@ -44,7 +46,7 @@ impl TableLayout {
     /// Each series is in one row of each table. `title` names the experiment where a table stands alone.
     pub fn tables(&self, title: &str, results: &Results, style: &Style) -> Vec<Table> {
         let metrics = metric::chosen_or(&self.metrics, &metric::MAIN);
-        let Some(role) = &self.across else {
+        let Some(role) = self.across.as_ref().filter(|_| !self.joined) else {
             return vec![Self { metrics, ..self.clone() }.table(title, results, style).0];
         };
         let of_one = |metric: String| {
@@ -69,7 +71,7 @@ impl TableLayout {
         notes.extend(self.view.and_then(|view| best::mark(entries.iter_mut().flatten(), view, &shown)));
 
         let mut header = Vec::from_iter(row_keys.iter().map(|key| style.heading(key)));
-        header.extend(columns.iter().map(|column| column.heading(&naming, style)));
+        header.extend(columns.iter().map(|column| column.heading(&naming, style, self.metrics.len() > 1)));
         header.push(Heading::new("seeds"));
         let mut cells = Vec::new();
         for (row, entries) in rows.iter().zip(entries) {
@@ -114,11 +116,14 @@ impl TableLayout {
 }
 
 impl<'a> Column<'a> {
-    fn heading(&self, naming: &Naming<'a>, style: &Style) -> Heading {
-        match self.like {
-            Some((role, like)) => Heading { key: naming.full_name(like, role), words: naming.name(like, role) },
-            None => style.metric_heading(self.metric),
+    fn heading(&self, naming: &Naming<'a>, style: &Style, names_metric: bool) -> Heading {
+        let metric = style.metric_heading(self.metric);
+        let Some((role, like)) = self.like else { return metric };
+        let (key, words) = (naming.full_name(like, role), naming.name(like, role));
+        if names_metric {
+            return Heading { key: format!("{}, {key}", metric.key), words: format!("{}, {words}", metric.words) };
         }
+        Heading { key, words }
     }
 
     fn entry(&self, row: &Results<'a>, shown: &[String], style: &Style) -> MetricCell<'a> {

@@ -66,21 +66,22 @@ fn slope_kernel(
 pub(super) fn by_row(pattern: &Sparse, scores: &CubeTensor) -> CubeTensor {
     let ([starts, siblings], heads) = (segments(pattern, scores), dims(scores)[1]);
     let threads = (dims(starts)[0] - 1) * heads;
-    let (parts, out) = (empty(scores, [threads, 2]), empty(scores, dims(scores)));
-    launch!(segment_sums_kernel, scores, threads, buffer(starts), buffer(scores), buffer(&parts), heads as u32);
-    let [starts, siblings, parts, source, target] = [starts, siblings, &parts, scores, &out].map(buffer);
-    launch!(by_row_kernel, scores, threads, starts, siblings, parts, source, target, heads as u32);
+    let (tops, sums, out) = (empty(scores, [threads, 1]), empty(scores, [threads, 1]), empty(scores, dims(scores)));
+    let [first, source, top_target, sum_target] = [starts, scores, &tops, &sums].map(buffer);
+    launch!(segment_sums_kernel, scores, threads, first, source, top_target, sum_target, heads as u32);
+    let [starts, siblings, tops, sums, source, target] = [starts, siblings, &tops, &sums, scores, &out].map(buffer);
+    launch!(by_row_kernel, scores, threads, starts, siblings, tops, sums, source, target, heads as u32);
     out
 }
 
 #[cube(launch)]
-fn segment_sums_kernel(threads: u32, starts: &[u32], scores: &[f32], parts: &mut [f32], heads: u32) {
+fn segment_sums_kernel(threads: u32, starts: &[u32], scores: &[f32], tops: &mut [f32], sums: &mut [f32], heads: u32) {
     if ABSOLUTE_POS < threads as usize {
         let (first, count) = entries_of(starts, heads as usize);
         if count > 0 {
             let (largest, sum) = largest_and_sum(scores, first, count, heads as usize);
-            parts[2 * ABSOLUTE_POS] = largest;
-            parts[2 * ABSOLUTE_POS + 1] = sum;
+            tops[ABSOLUTE_POS] = largest;
+            sums[ABSOLUTE_POS] = sum;
         }
     }
 }
@@ -90,7 +91,8 @@ fn by_row_kernel(
     threads: u32,
     starts: &[u32],
     siblings: &[u32],
-    parts: &[f32],
+    tops: &[f32],
+    sums: &[f32],
     scores: &[f32],
     out: &mut [f32],
     heads: u32,
@@ -98,12 +100,12 @@ fn by_row_kernel(
     if ABSOLUTE_POS < threads as usize {
         let heads = heads as usize;
         let (first_part, part_count) = siblings_of(siblings, heads);
-        let mut largest = parts[2 * first_part];
+        let mut largest = tops[first_part];
         let mut sum = 0.0f32;
         for at in 0..part_count {
-            let part = 2 * (first_part + at * heads);
-            let top = largest.max(parts[part]);
-            sum = sum * (largest - top).exp() + parts[part + 1] * (parts[part] - top).exp();
+            let part = first_part + at * heads;
+            let top = largest.max(tops[part]);
+            sum = sum * (largest - top).exp() + sums[part] * (tops[part] - top).exp();
             largest = top;
         }
         let (first, count) = entries_of(starts, heads);

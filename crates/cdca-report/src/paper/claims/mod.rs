@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use cdca_eval::sweep::crossed;
 use serde::Deserialize;
 
-pub use self::verdict::{Comparison, RULE, Verdict, judge};
+pub use self::verdict::{Comparison, Judgement, RULE, Verdict, corrected, judge, seeds_to_decide};
 use crate::layout::Choices;
 use crate::results::{Results, distinct};
-use crate::series::{DATASET, METHOD, Series};
+use crate::series::{DATASET, METHOD};
 
 const METRIC: &str = "metric";
 
@@ -79,13 +79,12 @@ impl Claim {
         for shared in crossed(&both) {
             for more in laid_over(&shared, &self.more).map(named) {
                 for less in laid_over(&shared, &self.less).map(named) {
-                    let name = name(&more, &less, results);
-                    comparisons.push(Comparison::paired(
-                        name,
-                        &values(&more, results),
-                        &values(&less, results),
-                        self.margin,
-                    ));
+                    comparisons.push(Comparison {
+                        dataset: more.get(DATASET).map(|name| marked_name(name, results)).unwrap_or_default(),
+                        name: name(&more, &less, results),
+                        difference: verdict::difference(&values(&more, results), &values(&less, results)),
+                        margin: self.margin,
+                    });
                 }
             }
         }
@@ -103,14 +102,15 @@ fn values(side: &Side, results: &Results) -> BTreeMap<u64, f64> {
     found.first().zip(side.get(METRIC)).map(|(series, metric)| series.values(metric)).unwrap_or_default()
 }
 
-fn marked(series: &Series) -> String {
-    cdca_eval::marked_name(&series.data().name, series.data().synthetic)
+fn marked_name(dataset: &str, results: &Results) -> String {
+    let is_synthetic = results.with(DATASET, dataset).iter().any(|series| series.data().synthetic);
+    cdca_eval::marked_name(dataset, is_synthetic)
 }
 
 /// What the sides share and then what sets them apart, as in `cora, asr: cdca − ugba`.
 fn name(more: &Side, less: &Side, results: &Results) -> String {
     let word = |(key, value): (&String, &String)| match key.as_str() {
-        DATASET => results.with(key, value).first().map_or_else(|| value.clone(), marked),
+        DATASET => marked_name(value, results),
         METHOD | METRIC => value.clone(),
         _ => format!("{} {value}", key.rsplit('.').next().unwrap_or(key)),
     };

@@ -1,0 +1,164 @@
+//! The docs' tables and figures are what the committed results give. `cargo xtask docs` writes them anew.
+//!
+//! In a page, what follows `<!-- results: KEYS -->` up to `<!-- end -->` is generated. The keys are those of [`Marker`],
+//! as in an inline TOML table.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::document::{Block, Cell, Table};
+use crate::formats::markdown;
+use crate::layout::Part;
+use crate::naming::Style;
+use crate::paper::PaperExperiment;
+use crate::results::{Results, distinct};
+use crate::sections::{Chapter, chapters};
+use crate::{Report, ReportOptions};
+
+const RESULTS: &str = "docs/results.json.gz";
+const START: &str = "<!-- results:";
+const END: &str = "<!-- end -->";
+/// What the docs call the data sets and the commonest metrics.
+const NAMES: [(&str, &str); 7] = [
+    ("cora", "Cora"),
+    ("citeseer", "CiteSeer"),
+    ("pubmed", "PubMed"),
+    ("physics", "Physics"),
+    ("asr", "Success"),
+    ("neighbour_damage", "Damage"),
+    ("victim.layers", "Layers"),
+];
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Marker {
+    /// A table of the report, by its id.
+    Whole { report: String },
+    /// A table or figure of one experiment.
+    Own {
+        sweep: String,
+        #[serde(flatten)]
+        part: Part,
+        #[serde(default)]
+        names: BTreeMap<String, String>,
+        /// Whether the intervals are left out.
+        #[serde(default)]
+        means: bool,
+    },
+}
+
+struct Docs<'a> {
+    report: Report,
+    sweeps: &'a [cdca_eval::store::StoredSweep],
+    chapters: Vec<Chapter<'a>>,
+    /// What each file should hold.
+    files: BTreeMap<PathBuf, String>,
+}
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+impl Docs<'_> {
+    /// `figures` is the way from the page to the folder of figures.
+    fn fill(&mut self, page: &Path, figures: &str) {
+        let text = fs::read_to_string(page).unwrap();
+        let mut pieces = text.split(START);
+        let mut filled = pieces.next().unwrap().to_owned();
+        for piece in pieces {
+            let (keys, rest) = piece.split_once("-->").unwrap();
+            let (_, after) = rest.split_once(END).unwrap();
+            let mut markers: BTreeMap<String, Marker> = toml::from_str(&format!("marker = {{ {keys} }}")).unwrap();
+            let generated = self.generate(markers.pop_first().unwrap().1, figures);
+            assert!(!generated.is_empty(), "no results for {keys}");
+            filled += &format!("{START}{keys}-->\n{}\n{END}{after}", generated.join("\n\n"));
+        }
+        self.files.insert(page.into(), filled);
+    }
+
+    fn generate(&mut self, marker: Marker, figures: &str) -> Vec<String> {
+        let (blocks, means) = match marker {
+            Marker::Whole { report } => {
+                let tables = self.report.0.tables().filter(|table| table.id == report);
+                (tables.cloned().map(Block::Table).collect(), false)
+            }
+            Marker::Own { sweep, part, names, means } => {
+                let usual = NAMES.into_iter().map(|(key, name)| (key.into(), name.into()));
+                let options = ReportOptions { names: usual.chain(names).collect(), ..ReportOptions::default() };
+                let chapter = self.chapters.iter().find(|chapter| chapter.id == sweep).expect(&sweep);
+                let style = Style::new(self.sweeps, &options);
+                (part.blocks(&chapter.title, &Results::latest(&chapter.series), &style).unwrap(), means)
+            }
+        };
+        let mut written = Vec::new();
+        for block in blocks {
+            match block {
+                Block::Table(table) | Block::Folded(table) => written.push(markdown::table(&brief(table, means))),
+                Block::Figure { pictures, .. } => {
+                    let link = |id: &str| format!("![{id}]({figures}/{id}.svg)");
+                    written.push(Vec::from_iter(pictures.iter().map(|picture| link(&picture.id))).join("\n"));
+                    let file =
+                        |picture: crate::document::Picture| (root().join("docs").join(picture.path()), picture.svg);
+                    self.files.extend(pictures.into_iter().map(file));
+                }
+                Block::Text(_) | Block::Warning(_) => {}
+            }
+        }
+        written
+    }
+}
+
+/// `table` without the settings beside its names and without evidence. The page around it explains the former.
+fn brief(mut table: Table, only_means: bool) -> Table {
+    let bare = |name: &str| name.split(" [").next().unwrap().split(" (").next().unwrap().to_owned();
+    for cell in table.rows.iter_mut().flatten() {
+        match cell {
+            Cell::Name { shown, .. } => *shown = bare(shown),
+            Cell::Verdict { evidence, .. } => evidence.clear(),
+            Cell::Mean(mean) if only_means => mean.spread = None,
+            _ => {}
+        }
+    }
+    let names =
+        |row: &Vec<Cell>| Vec::from_iter(row.iter().filter(|cell| matches!(cell, Cell::Name { .. })).map(Cell::plain));
+    let named = Vec::from_iter(table.rows.iter().map(names).filter(|names| !names.is_empty()));
+    assert_eq!(distinct(named.clone()).len(), named.len(), "two rows of {} look alike", table.caption);
+
+    table.notes.clear();
+    let last = table.header.len() - 1;
+    if table.header[last].key == "seeds" && table.is_constant(last) {
+        table.notes.push(format!("Means over {} seeds.", table.rows[0][last].plain()));
+        table.header.pop();
+        table.rows.iter_mut().for_each(|row| _ = row.pop());
+    }
+    table
+}
+
+#[test]
+fn the_docs_show_what_the_committed_results_give() {
+    assert!(root().join(RESULTS).metadata().unwrap().len() <= 5_000_000);
+    let sweeps = cdca_eval::store::read(&[root().join(RESULTS)]).unwrap();
+    let experiments = PaperExperiment::all().unwrap();
+    let chapters = chapters(&sweeps, &experiments, &ReportOptions::default()).unwrap();
+    assert!(chapters.iter().all(|chapter| chapter.experiment.is_some()), "every result is of a file in configs/");
+    let mut docs = Docs { report: Report::new(&sweeps).unwrap(), sweeps: &sweeps, chapters, files: BTreeMap::new() };
+
+    docs.fill(&root().join("README.md"), "docs/figures");
+    for entry in root().join("docs").read_dir().unwrap() {
+        let page = entry.unwrap().path();
+        if page.extension().is_some_and(|extension| extension == "md") {
+            docs.fill(&page, "figures");
+        }
+    }
+    assert!(docs.files[&root().join("docs/results.md")].contains(START));
+    for (path, expected) in docs.files {
+        if std::env::var_os("CDCA_WRITE_DOCS").is_some() {
+            fs::write(&path, &expected).unwrap();
+        }
+        let is_current = fs::read_to_string(&path).is_ok_and(|found| found == expected);
+        assert!(is_current, "{} is not what {RESULTS} gives: run `cargo xtask docs`", path.display());
+    }
+}
