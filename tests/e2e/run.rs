@@ -19,13 +19,14 @@ fn json_has_the_config_each_run_and_a_summary() {
 }
 
 #[test]
-fn the_demo_shows_the_papers_effect_at_three_layers() {
+fn the_demo_shows_the_papers_effect() {
     let sandbox = Sandbox::new();
-    let [cdca, plain] = ["", "--set attack.beta=0 --set attack.gamma=0"]
-        .map(|flags| sandbox.json(&format!("run --layers 3 --seeds 2 {flags}")));
+    let cdca = sandbox.json("run --seeds 2");
     let [asr, ca, clean_ca] = ["asr", "ca", "clean_model_ca"].map(|key| mean(&cdca, key));
     assert!(asr > 90.0 && ca > clean_ca - 5.0, "{asr} {ca} {clean_ca}");
-    let [spared, damaged] = [cdca, plain].map(|result| mean(&result, "neighbour_damage"));
+    // With two layers the trigger's starting shape spares the neighbours by itself.
+    let damage = |flags| mean(&sandbox.json(&format!("run --layers 3 --seeds 2 {flags}")), "neighbour_damage");
+    let [spared, damaged] = ["", "--set attack.beta=0 --set attack.gamma=0"].map(damage);
     assert!(2.0 * spared < damaged, "{spared} {damaged}");
 }
 

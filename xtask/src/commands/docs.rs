@@ -19,8 +19,8 @@ impl Docs {
             std::fs::copy(packed, shell::root().join("docs/results.json.gz"))?;
         }
         // The test that compares the docs with those results can write them too.
-        let mut test = Command::new(env!("CARGO"));
+        let mut test = shell::cargo();
         test.args(["test", "--release", "--lib", "docs::"]).env("CDCA_WRITE_DOCS", "1");
-        shell::run(test.current_dir(shell::root()))
+        shell::run(&mut test)
     }
 }

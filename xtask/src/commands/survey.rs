@@ -8,12 +8,26 @@ use crate::timing::{EPOCHS, OD_EPOCHS, ROUNDS, measure};
 
 const VICTIMS: [&str; 4] = ["--victim gat", "--victim sage", "--layers 3", "--layers 4"];
 
+/// Takes the arguments of `cdca run`.
+const RUN_IN_PYTHON: &str = "
+import sys, cdca
+words = iter(word for argument in sys.argv[2:] for word in argument.split('=', 1))
+chosen, settings = {}, {}
+for flag, value in zip(words, words):
+    if flag in ('--set', '--layers'):
+        key, number = value.split('=') if flag == '--set' else ('victim.layers', value)
+        settings[key] = int(number)
+    else:
+        chosen[flag[2:]] = value
+cdca.run(chosen.pop('dataset'), **chosen, settings=settings)";
+
 /// The settings that count steps, with their defaults.
-const STEPS: [(&str, u32); 5] = [
+const STEPS: [(&str, u32); 6] = [
     ("victim.epochs", EPOCHS),
     ("attack.benign_epochs", EPOCHS),
     ("attack.rounds", ROUNDS),
     ("defense.od.epochs", OD_EPOCHS),
+    ("defense.cogbd.epochs", OD_EPOCHS),
     ("defense.rigbd.epochs", EPOCHS),
 ];
 
@@ -23,12 +37,15 @@ pub struct Survey {
     /// The data sets, by name or path
     #[arg(required = true)]
     datasets: Vec<String>,
-    /// Divide all epochs and rounds by this, except the audit's
+    /// Divide the epochs and rounds of the main loops by this
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100))]
     shorten: u32,
     /// Time this binary instead of building one
     #[arg(long, value_name = "PATH")]
     binary: Option<PathBuf>,
+    /// Time `cdca.run` in this Python, which must have the package, and leave out the other commands
+    #[arg(long, value_name = "PATH")]
+    python: Option<PathBuf>,
 }
 
 impl Survey {
@@ -39,7 +56,8 @@ impl Survey {
         let defenses = listed(&list, "Defenses").filter(|&defense| defense != "none");
         let defenses = Vec::from_iter(defenses.map(|defense| format!("run --attack none --defense {defense}")));
         let victims = VICTIMS.map(|flags| format!("run --attack none {flags}"));
-        let others = ["inspect", "audit", "export --attack sba"].map(String::from);
+        let commands = ["inspect", "audit", "export --attack sba"].into_iter().filter(|_| self.python.is_none());
+        let others = Vec::from_iter(commands.map(String::from));
 
         println!("| `cdca` | {} |\n|---|{}", self.datasets.join(" | "), "--:|".repeat(self.datasets.len()));
         for job in [&attacks[..], &defenses, &victims, &others].concat() {
@@ -53,6 +71,10 @@ impl Survey {
 
     fn time(&self, cdca: &Path, job: &str, dataset: &str) -> anyhow::Result<String> {
         let (mut command, scratch) = (Command::new(cdca), tempfile::tempdir()?);
+        if let Some(python) = &self.python {
+            command = Command::new(python);
+            command.args(["-c", RUN_IN_PYTHON]);
+        }
         command.args(job.split(' ')).stderr(Stdio::null());
         match job {
             "inspect" | "audit" => command.arg(dataset),
