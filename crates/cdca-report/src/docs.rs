@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::document::{Block, Cell, Table};
+use crate::document::{Block, Cell, Picture, Table};
 use crate::formats::markdown;
 use crate::layout::Part;
 use crate::naming::Style;
@@ -21,6 +21,8 @@ use crate::{Report, ReportOptions};
 const RESULTS: &str = "docs/results.json.gz";
 const START: &str = "<!-- results:";
 const END: &str = "<!-- end -->";
+/// In a table of claims, the column after the id and the text. It alone keeps the comparison that decided a verdict.
+const FIRST_VERDICT: usize = 2;
 /// What the docs call the data sets and the commonest metrics.
 const NAMES: [(&str, &str); 7] = [
     ("cora", "Cora"),
@@ -97,11 +99,12 @@ impl Docs<'_> {
         for block in blocks {
             match block {
                 Block::Table(table) | Block::Folded(table) => written.push(markdown::table(&brief(table, means))),
-                Block::Figure { pictures, .. } => {
+                Block::Figure { pictures, caption } => {
                     let link = |id: &str| format!("![{id}]({figures}/{id}.svg)");
                     written.push(Vec::from_iter(pictures.iter().map(|picture| link(&picture.id))).join("\n"));
-                    let file =
-                        |picture: crate::document::Picture| (root().join("docs").join(picture.path()), picture.svg);
+                    // A chart's legend may point to the notes in its caption.
+                    written.extend(pictures[0].pdf.is_some().then(|| format!("<sub>{}</sub>", caption.trim())));
+                    let file = |picture: Picture| (root().join("docs").join(picture.path()), picture.svg);
                     self.files.extend(pictures.into_iter().map(file));
                 }
                 Block::Text(_) | Block::Warning(_) => {}
@@ -111,13 +114,14 @@ impl Docs<'_> {
     }
 }
 
-/// `table` without the settings beside its names and without evidence. The page around it explains the former.
+/// `table` without the settings beside its names, which the page around it explains, and with little evidence.
 fn brief(mut table: Table, only_means: bool) -> Table {
     let bare = |name: &str| name.split(" [").next().unwrap().split(" (").next().unwrap().to_owned();
-    for cell in table.rows.iter_mut().flatten() {
+    for (column, cell) in table.rows.iter_mut().flat_map(|row| row.iter_mut().enumerate()) {
         match cell {
             Cell::Name { shown, .. } => *shown = bare(shown),
-            Cell::Verdict { evidence, .. } => evidence.clear(),
+            Cell::Verdict { evidence, .. } if column > FIRST_VERDICT => evidence.clear(),
+            Cell::Verdict { evidence, .. } => evidence.truncate(evidence.find(" (of ").unwrap_or(evidence.len())),
             Cell::Mean(mean) if only_means => mean.spread = None,
             _ => {}
         }
