@@ -127,7 +127,7 @@ fn the_page_renders_in_chromium_and_a_users_text_stays_text() {
         "brokenLinks": 0,
         "scrollsSideways": false,
         // A chart for each sweep, and a neighbourhood for GTA and for each of the user's configs.
-        "drawnPictures": 5,
+        "drawnPictures": 6,
         "attacks": 3,
         "bestIsBold": true,
         "hostileTextIn": ["h2", "td", "svg text"],
