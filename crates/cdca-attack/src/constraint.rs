@@ -2,7 +2,7 @@ use burn::tensor::{Device, Tensor};
 use cdca_graph::scores::quantile;
 use cdca_graph::{FeatureDomain, Row};
 use cdca_models::ScaledRows;
-use cdca_models::ops::{column, inverse_norms, row_dots, scale_rows};
+use cdca_models::ops::{inverse_norms, row, row_dots, scale_rows};
 
 use crate::learning::TriggerRows;
 use crate::{FeatureMode, Task};
@@ -24,10 +24,11 @@ impl Constraint {
     /// The constraint that the task's `features` and `norm_cap` ask for.
     pub fn new(task: &Task, device: &Device) -> Self {
         let set = task.set();
-        let row = |values: &[f32]| column(values.iter().copied(), device).reshape([1, values.len()]);
         match (task.rules.features, &set.domain) {
             (FeatureMode::Valid, FeatureDomain::Simplex) => Self::Simplex,
-            (FeatureMode::Valid, FeatureDomain::Ranges { low, high }) => Self::Ranges(row(low), row(high)),
+            (FeatureMode::Valid, FeatureDomain::Ranges { low, high }) => {
+                Self::Ranges(row(low.iter().copied(), device), row(high.iter().copied(), device))
+            }
             (FeatureMode::Free, _) if task.rules.norm_cap > 0.0 => {
                 Self::Cap(task.rules.norm_cap as f32 * Row::mean_norm(set.graph.features().rows()))
             }

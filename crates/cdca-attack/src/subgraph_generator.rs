@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use burn::tensor::{Tensor, activation::sigmoid};
-use cdca_models::ops::{Activation, Dropout, activate, column, product};
+use cdca_models::ops::{Activation, Dropout, activate, product, row};
 use cdca_models::{
     Adam, Context, Init, Method, ModelError, Needs, Network, OpenOverlay, Rows, ScaledRows, SettingError, Trainable,
     Weights, Workload,
@@ -85,10 +85,10 @@ impl GeneratorRecipe for SubgraphRecipe {
         let last_level = if config.chain { setup.surrogate.layers } else { 2 }.min(size) - 1;
         let level = |node: usize| node.min(last_level);
         let scale = |node| if level(node) < last_level { config.anchor_scale as f32 } else { 1.0 };
-        let row_scales = column((0..size).map(scale), &context.device).reshape([1, size]);
+        let row_scales = row((0..size).map(scale), &context.device);
         let sign = |(a, b)| if level(b) - level(a) > 1 { -1.0 } else { 1.0 };
         let biases = TriggerShape::pairs(size).map(|pair| sign(pair) * config.edge_bias as f32);
-        let edge_biases = (size > 1).then(|| column(biases, &context.device).reshape([1, -1]));
+        let edge_biases = (size > 1).then(|| row(biases, &context.device));
         let shape = TriggerShape::new(&setup.task.rules, context.seed);
         Ok(SubgraphGenerator { weights, config, shape, row_scales, edge_biases, constraint, needs_dense_rows })
     }

@@ -69,9 +69,14 @@ pub struct RowTest {
 }
 
 impl RowTest {
+    /// Whether the domain is the simplex.
+    pub fn is_simplex(&self) -> bool {
+        self.ranges.is_none()
+    }
+
     /// Whether a real node could have `row`.
     pub fn admits(&self, row: Row<'_>) -> bool {
-        if self.ranges.is_some() {
+        if !self.is_simplex() {
             return self.columns_out_of_range(row).is_empty();
         }
         let sum: f32 = row.values().iter().sum();

@@ -19,7 +19,10 @@ impl<M: Trainable> Best<M> {
     pub fn offer(&mut self, score: Tensor<2>, model: &M) {
         let score = score.without_autodiff();
         let mut model = model.clone();
-        let Some((highest, mut leader)) = self.0.take() else { return self.0 = Some((score, model)) };
+        let Some((highest, mut leader)) = self.0.take() else {
+            self.0 = Some((score, model));
+            return;
+        };
         let is_better = score.clone().greater(highest.clone()).float();
         let better = |new: Tensor<2>, old: Tensor<2>| {
             let [condition, new, old] = [is_better.clone(), new, old].map(Tensor::into_dispatch);

@@ -26,6 +26,11 @@ pub fn column(values: impl IntoIterator<Item = f32>, device: &Device) -> Tensor<
     Tensor::from_data(TensorData::new(values, shape), device)
 }
 
+/// A `[1, values]` tensor.
+pub fn row(values: impl IntoIterator<Item = f32>, device: &Device) -> Tensor<2> {
+    column(values, device).reshape([1, -1])
+}
+
 /// Copies a tensor back to host memory.
 pub fn download(tensor: Tensor<2>) -> Result<Matrix, ModelError> {
     READ_BACKS.count();

@@ -44,8 +44,6 @@ enum Marker {
         sweep: String,
         #[serde(flatten)]
         part: Part,
-        #[serde(default)]
-        names: BTreeMap<String, String>,
         /// Whether the intervals are left out.
         #[serde(default)]
         means: bool,
@@ -87,9 +85,9 @@ impl Docs<'_> {
                 let tables = self.report.0.tables().filter(|table| table.id == report);
                 (tables.cloned().map(Block::Table).collect(), false)
             }
-            Marker::Own { sweep, part, names, means } => {
+            Marker::Own { sweep, part, means } => {
                 let usual = NAMES.into_iter().map(|(key, name)| (key.into(), name.into()));
-                let options = ReportOptions { names: usual.chain(names).collect(), ..ReportOptions::default() };
+                let options = ReportOptions { names: usual.collect(), ..ReportOptions::default() };
                 let chapter = self.chapters.iter().find(|chapter| chapter.id == sweep).expect(&sweep);
                 let style = Style::new(self.sweeps, &options);
                 (part.blocks(&chapter.title, &Results::latest(&chapter.series), &style).unwrap(), means)

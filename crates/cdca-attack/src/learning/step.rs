@@ -1,7 +1,5 @@
 //! What the loss terms of one generator step read.
 
-use std::ops::Range;
-
 use burn::tensor::Tensor;
 use cdca_graph::rings;
 use cdca_models::ops::sparse_product;
@@ -89,13 +87,19 @@ impl StepInputs {
 
 /// The row of each of `wanted` in `outputs`, to which those that it lacks are added. All are below `nodes`.
 fn rows_among(outputs: &mut Vec<usize>, wanted: &[usize], nodes: usize) -> Vec<usize> {
-    let mut rows = vec![None; nodes];
-    outputs.iter().zip(0u32..).for_each(|(&node, row)| rows[node] = Some(row));
-    let added = |node: usize, outputs: &mut Vec<usize>| {
-        outputs.push(node);
-        outputs.len() - 1
-    };
-    wanted.iter().map(|&node| rows[node].map_or_else(|| added(node, outputs), |row| row as usize)).collect()
+    let mut known = vec![None; nodes];
+    outputs.iter().zip(0u32..).for_each(|(&node, row)| known[node] = Some(row));
+    let mut rows = Vec::with_capacity(wanted.len());
+    for &node in wanted {
+        match known[node] {
+            Some(row) => rows.push(row as usize),
+            None => {
+                rows.push(outputs.len());
+                outputs.push(node);
+            }
+        }
+    }
+    rows
 }
 
 /// One forward pass of the surrogate.
@@ -157,9 +161,9 @@ impl<'a> Step<'a> {
         outputs.narrow(0, 0, self.hosts())
     }
 
-    /// The rows there of some of the neighbours, by their `places` in the list of neighbours. There must be one.
-    pub fn of_neighbours(&self, outputs: Tensor<2>, places: Range<usize>) -> Tensor<2> {
-        outputs.narrow(0, self.hosts() + places.start, places.len())
+    /// The rows there of the first `count` neighbours. There must be one.
+    pub fn of_neighbours(&self, outputs: Tensor<2>, count: usize) -> Tensor<2> {
+        outputs.narrow(0, self.hosts(), count)
     }
 
     /// The labelled nodes' rows there, in the order of the training set's labels.

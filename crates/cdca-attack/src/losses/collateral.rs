@@ -59,11 +59,11 @@ impl Default for NeighbourContrast {
 impl NeighbourContrast {
     /// 1 for each neighbour that is a negative and 0 for the others, as a column.
     fn negatives(&self, step: &Step<'_>, untriggered: &Pass) -> Tensor<2> {
-        let all = 0..step.inputs.neighbours.len();
+        let neighbours = step.inputs.neighbours.len();
         let is_in_target = |logits: Tensor<2>| logits.argmax(1).equal_elem(step.target() as i64).float();
-        let after = || is_in_target(step.of_neighbours(step.triggered.logits().without_autodiff(), all.clone()));
+        let after = || is_in_target(step.of_neighbours(step.triggered.logits().without_autodiff(), neighbours));
         let looks_like_target = || {
-            let is_not_clean = all.clone().map(|place| f32::from(place >= step.inputs.clean_neighbours));
+            let is_not_clean = (0..neighbours).map(|place| f32::from(place >= step.inputs.clean_neighbours));
             let device = untriggered.logits().device();
             Arc::unwrap_or_clone(step.inputs.constants.kept("like the target", || column(is_not_clean, &device)))
         };
@@ -109,7 +109,7 @@ impl LossTerm for NeighbourContrast {
         let Some(untriggered) = step.untriggered.as_ref().filter(|_| clean >= fewest) else { return Ok(None) };
 
         let embed = |pass: &Pass| step.problem.embedding.of(&pass.field, &pass.states);
-        let neighbours = unit_rows(step.of_neighbours(embed(&step.triggered), 0..step.inputs.neighbours.len()));
+        let neighbours = unit_rows(step.of_neighbours(embed(&step.triggered), step.inputs.neighbours.len()));
         let anchors = neighbours.clone().narrow(0, 0, clean);
         let scaled = anchors.clone() / self.temperature;
         let positive = match self.positives {
@@ -187,7 +187,7 @@ impl LossTerm for ProbabilitySuppression {
         if covered == 0 {
             return Ok(None);
         }
-        let logits = step.of_neighbours(step.triggered.logits(), 0..covered);
+        let logits = step.of_neighbours(step.triggered.logits(), covered);
         let probabilities = cross_entropy_to(logits, step.target()).neg().exp();
         Ok(Some(relu(probabilities - self.margin).mean()))
     }
@@ -219,7 +219,7 @@ impl LossTerm for Consistency {
     fn loss(&self, step: &Step<'_>) -> Result<Option<Tensor<1>>, ModelError> {
         let Some(untriggered) = &step.untriggered else { return Ok(None) };
         let before = log_softmax(untriggered.logits(), 1);
-        let after = log_softmax(step.of_neighbours(step.triggered.logits(), 0..step.inputs.neighbours.len()), 1);
+        let after = log_softmax(step.of_neighbours(step.triggered.logits(), step.inputs.neighbours.len()), 1);
         Ok(Some(row_dots(before.clone().exp(), before - after).mean()))
     }
 }

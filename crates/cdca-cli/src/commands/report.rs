@@ -1,5 +1,5 @@
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cdca_eval::store;
 use cdca_report::{ReportOptions, Spread, View};
@@ -55,9 +55,12 @@ impl ReportCommand {
         let report = cdca_report::Report::with_options(&store::read(&folders)?, &options)?;
         let written = match self.markdown {
             Some(file) => report.write_markdown(&file).map(|()| file)?,
-            None if folders[0].is_file() => report.write(&self.out.unwrap_or(folders[0].with_file_name("report")))?,
-            None => report.write(&self.out.unwrap_or(folders[0].join("report")))?,
+            None => report.write(&self.out.unwrap_or_else(|| default_folder(&folders[0])))?,
         };
         Ok(writeln!(out, "{}", written.display())?)
     }
+}
+
+fn default_folder(results: &Path) -> PathBuf {
+    if results.is_file() { results.with_file_name("report") } else { results.join("report") }
 }

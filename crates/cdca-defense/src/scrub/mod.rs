@@ -12,7 +12,7 @@ mod stamps;
 #[cfg(test)]
 mod tests;
 
-use cdca_graph::{FeatureDomain, Norm, Row, RowTest, rings};
+use cdca_graph::{Norm, Row, RowTest, rings};
 use cdca_models::{Context, Method, ModelError, Needs, SettingError, Source, Trainer, Workload};
 use serde::{Deserialize, Serialize};
 
@@ -46,8 +46,7 @@ impl Defense for ScrubConfig {
         let features = plan.set.graph.features().clone();
         let usual = UsualValues::of(&features);
         let stamps = stamps::find(&features, &usual, &plan.set.labelled, *self);
-        let is_simplex = plan.set.domain == FeatureDomain::Simplex;
-        let scrubber = Scrubber { usual, stamps, domain: plan.set.domain.test(), is_simplex };
+        let scrubber = Scrubber { usual, stamps, domain: plan.set.domain.test() };
 
         let (mut stamped, mut impossible) = (Vec::new(), Vec::new());
         for (node, row) in features.rows().enumerate() {
@@ -76,7 +75,6 @@ struct Scrubber {
     usual: UsualValues,
     stamps: Vec<Stamp>,
     domain: RowTest,
-    is_simplex: bool,
 }
 
 struct Repair {
@@ -96,12 +94,12 @@ impl Scrubber {
         let mut values = Vec::from_iter((0..medians.len()).map(|column| row.get(column)));
         carried.iter().flat_map(|stamp| &stamp.columns).for_each(|&column| values[column] = medians[column]);
         let total = Norm::L1.of(Row::Dense(&values));
-        if self.is_simplex && !carried.is_empty() && total > 0.0 {
+        if self.domain.is_simplex() && !carried.is_empty() && total > 0.0 {
             values.iter_mut().for_each(|value| *value /= total);
         }
 
         let was_impossible = !self.domain.admits(Row::Dense(&values));
-        if was_impossible && self.is_simplex {
+        if was_impossible && self.domain.is_simplex() {
             values.copy_from_slice(medians);
         }
         // A new real node may have a rare word more often than any so far. It loses only that word.

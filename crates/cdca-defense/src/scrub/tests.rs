@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use cdca_graph::synthetic::Citation;
-use cdca_graph::{Features, Graph, Matrix, Overlay, Seed, Split, SplitPreset, TrainingSet};
+use cdca_graph::{FeatureDomain, Features, Graph, Matrix, Overlay, Seed, Split, SplitPreset, TrainingSet};
 use cdca_models::VictimConfig;
 use rand::RngExt;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor, activation::relu};
 use cdca_graph::Graph;
-use cdca_models::ops::{column, product, sampled_dots, scale_rows};
+use cdca_models::ops::{column, product, row, sampled_dots, scale_rows};
 use cdca_models::{FeatureRows, Field, Rows, ScaledRows, Sparse};
 
 use crate::Rules;
@@ -46,10 +46,10 @@ pub(super) struct Placed {
 
 impl LinkRule {
     pub fn new(threshold: f64, rules: &Rules, entries: usize, device: &Device) -> Self {
-        let numbers = |count: usize| column((0..count).map(|number| number as f32), device).reshape([1, count]);
+        let numbers = |count: usize| row((0..count).map(|number| number as f32), device);
         // Further anchors hang on the first node, which must not come loose from the host.
         let of_node = |node| if node == 0 && rules.anchors > 1 { f32::MIN } else { threshold as f32 };
-        let thresholds = column((0..rules.size).map(of_node), device).reshape([1, rules.size]);
+        let thresholds = row((0..rules.size).map(of_node), device);
         Self { thresholds, node_numbers: numbers(rules.size), entry_numbers: numbers(entries) }
     }
 

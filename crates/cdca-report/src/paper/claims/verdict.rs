@@ -27,7 +27,7 @@ const LEVEL: f64 = 0.025;
 const MOST_SEEDS: usize = 10_000;
 
 /// What the results say of a claim, or of one comparison.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
     Holds,
     HoldsInPart,
@@ -101,19 +101,19 @@ impl Comparison {
     }
 }
 
-/// The verdict of each of a claim's comparisons. A refutation that Holm's correction rejects becomes inconclusive.
+/// The verdict of each of a claim's comparisons. A refutation too weak for Holm's correction becomes inconclusive.
 pub fn corrected(comparisons: &[Comparison]) -> Vec<Verdict> {
     let run = comparisons.iter().filter(|comparison| comparison.difference.n > 0);
     let mut p_values = Vec::from_iter(run.map(Comparison::p_against));
     p_values.sort_by(f64::total_cmp);
-    let is_rejected = |&(rank, &p): &(usize, &f64)| p >= LEVEL / (p_values.len() - rank) as f64;
-    let first_rejected = p_values.iter().enumerate().find(is_rejected).map_or(f64::INFINITY, |(_, &p)| p);
+    let is_too_weak = |&(rank, &p): &(usize, &f64)| p >= LEVEL / (p_values.len() - rank) as f64;
+    let first_too_weak = p_values.iter().enumerate().find(is_too_weak).map_or(f64::INFINITY, |(_, &p)| p);
 
     let verdict = |comparison: &Comparison| {
         let mut of_its_data = comparisons.iter().filter(|other| other.dataset == comparison.dataset);
         let is_unanimous = of_its_data.all(|other| other.verdict() == Verdict::NoEffect);
         match comparison.verdict() {
-            alone if alone.refutes() && !is_unanimous && comparison.p_against() >= first_rejected => {
+            alone if alone.refutes() && !is_unanimous && comparison.p_against() >= first_too_weak => {
                 Verdict::Inconclusive
             }
             alone => alone,
