@@ -75,6 +75,9 @@ impl FittedAutoencoder {
     /// Its mean squared error on each row.
     pub fn errors(&self, features: &Features) -> Result<Vec<f32>, ModelError> {
         GraphError::expect_count("features for this autoencoder", self.width, features.width())?;
+        if features.nodes() == 0 {
+            return Ok(Vec::new());
+        }
         let nodes = Vec::from_iter(0..features.nodes());
         let batches = nodes.chunks((SCORED_VALUES / self.width.max(1)).max(self.batch));
         let errors = batches.map(|batch| errors(&self.mlp, features, batch, &self.device));

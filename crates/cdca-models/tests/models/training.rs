@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use burn::tensor::Device;
 use cdca_graph::synthetic::Citation;
 use cdca_graph::{Seed, Split, SplitPreset, TrainingSet};
-use cdca_models::{Context, ModelError, Network, Trainable, Trainer, VictimConfig};
+use cdca_models::{Autoencoder, Context, ModelError, Network, Trainable, Trainer, VictimConfig};
 
 use crate::support::{assert_close, layers};
 
@@ -58,6 +58,16 @@ fn a_loss_that_turns_nan_is_an_error() {
     assert_eq!(result.unwrap_err(), ModelError::Diverged("node classifier"));
     let frozen = fit_gcn(VictimConfig { weight_decay: 1e30, epochs: 5, ..VictimConfig::default() }, &small_set());
     assert_eq!(frozen.unwrap_err(), ModelError::Diverged("node classifier"));
+}
+
+#[test]
+fn an_autoencoder_has_an_error_for_each_row_even_of_none() {
+    let (set, context) = (small_set(), Context::new(Device::flex(), Seed(0)));
+    let features = set.graph.features();
+    let fitted = Autoencoder { epochs: 1, ..Autoencoder::default() }.fit(features, &context).unwrap();
+    for nodes in [&[][..], &[3], &[3, 1, 4]] {
+        assert_eq!(fitted.errors(&features.select(nodes)).unwrap().len(), nodes.len());
+    }
 }
 
 #[test]
