@@ -65,12 +65,18 @@ fn a_run_of_the_released_configs_keeps_its_section_and_verdicts() {
     let text = sandbox.read("results/report/report.md");
     assert!(text.contains("## Which claims hold") && text.contains("## Table 2") && text.contains("Quick runs"));
     let attacks = sandbox.table("results/report/tables/table2.csv").into_iter().map(|row| row["attack"].clone());
-    let attacks = Vec::from_iter(attacks);
+    let departing = Vec::from_iter(attacks.filter(|name| name.contains(" = ")));
     let start = "generator.anchor_scale = 0.4, generator.chain = false, generator.edge_bias = 1";
-    let dpgba = format!("dpgba (detector.weight = 0.1, enhancement = 1, {start}, generator.norm_quantile = 0)");
-    for name in [format!("cdca ({start})"), format!("cdca, valid features (features = valid, {start})"), dpgba] {
-        assert!(attacks.contains(&name), "{name} in {attacks:?}");
-    }
+    let expected = [
+        format!("gta ({start})"),
+        format!("ugba ({start})"),
+        format!("dpgba (detector.weight = 0.1, enhancement = 1, {start}, generator.norm_quantile = 0)"),
+        format!("cdca ({start})"),
+        format!("cdca, valid features (features = valid, {start})"),
+        format!("cdca, β = γ = 0 (beta = 0, gamma = 0, {start})"),
+        format!("cdca-literal ({start})"),
+    ];
+    assert_eq!(departing, expected);
 }
 
 #[test]

@@ -59,16 +59,25 @@ fn value(term: &dyn LossTerm, step: &Step<'_>) -> Tensor<1> {
 
 #[test]
 fn every_term_gives_the_generator_a_gradient_with_two_layers() {
+    let mut attack = LearnedAttack::default();
+    // The default start has a quieter first row and surer edges, and so smaller gradients.
+    assert_every_term_has_a_gradient(&attack, 1e-10);
+    attack.recipe.generator.anchor_scale = 0.4;
+    attack.recipe.generator.edge_bias = 1.0;
+    assert_every_term_has_a_gradient(&attack, 1e-8);
+}
+
+fn assert_every_term_has_a_gradient(attack: &LearnedAttack, above: f32) {
     let mut losses = Losses::default();
     losses.detector.weight = 1.0;
     let names = ["attack", "contrast", "suppression", "consistency", "hinge", "detector", "enhancement"];
     for (at, name) in names.into_iter().enumerate() {
-        let largest = with_step(&LearnedAttack::default(), every_third, |step, gradients| {
+        let largest = with_step(attack, every_third, |step, gradients| {
             gradients(value(&*losses.terms(step.problem.task, &context()).unwrap()[at], step))
         });
         // The last matrix makes the edges, which the two terms on the rows alone do not read.
         let reached = if matches!(name, "hinge" | "detector") { &largest[..3] } else { &largest[..] };
-        assert!(reached.iter().all(|&gradient| gradient > 1e-10), "{name}: {largest:?}");
+        assert!(reached.iter().all(|&gradient| gradient > above), "{name}: {largest:?}");
     }
 }
 

@@ -60,6 +60,16 @@ fn a_users_setting_beats_the_data_sets_which_beats_the_attacks() {
     assert_eq!(coordinates("attack=spear", "mine"), 6);
     assert_eq!(coordinates("attack=spear", "citeseer"), 30);
     assert_eq!(coordinates("attack=spear attack.spear.coordinates=7", "citeseer"), 7);
+
+    // A data set's setting for one attack reaches no other.
+    let detector = |assignments, like| {
+        let config = resolve(assignments, &dataset(like)).unwrap();
+        Settings::of(&config).unwrap().get("attack.detector.weight").unwrap().as_float().unwrap()
+    };
+    assert_eq!(detector("attack=cdca-d", "mine"), 0.02);
+    assert_eq!(detector("attack=cdca-d", "pubmed"), 0.002);
+    assert_eq!(detector("attack=cdca-d attack.detector.weight=0.7", "pubmed"), 0.7);
+    assert_eq!(detector("attack=cdca", "pubmed"), 0.0);
 }
 
 #[test]
@@ -67,6 +77,7 @@ fn the_papers_graphs_have_its_budgets_under_any_name_and_others_scale() {
     for (like, budget) in [("cora", 40), ("citeseer", 40), ("pubmed", 90), ("ogbn-arxiv", 565), ("mine", 15)] {
         assert_eq!(integer("attack.budget", "", like), budget, "{like}");
     }
+    assert_eq!(["cora", "mine"].map(|like| integer("attack.spear.coordinates", "attack=spear", like)), [30, 6]);
 }
 
 #[test]
