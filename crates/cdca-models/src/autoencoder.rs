@@ -7,6 +7,8 @@ use crate::{Adam, Context, FeatureRows, Mlp, ModelError, Needs, Workload};
 
 /// About as many feature values are scored at a time.
 const SCORED_VALUES: usize = 1 << 18;
+/// With fewer rows than this, reading the last layer's weights costs as much as using them.
+const FEWEST_SCORED_ROWS: usize = 256;
 
 /// The feature autoencoder of DPGBA's and SPEAR's code, which both an attack and a defense use.
 ///
@@ -58,7 +60,7 @@ impl Autoencoder {
             adam.step(&mut mlp, |mlp| Ok(errors(mlp, features, &batch, &context.device).mean()))?;
         }
         adam.check()?;
-        Ok(FittedAutoencoder { mlp, width, batch: self.batch, device: context.device.clone() })
+        Ok(FittedAutoencoder { mlp, width, device: context.device.clone() })
     }
 }
 
@@ -67,7 +69,6 @@ impl Autoencoder {
 pub struct FittedAutoencoder {
     mlp: Mlp,
     width: usize,
-    batch: usize,
     device: Device,
 }
 
@@ -79,7 +80,7 @@ impl FittedAutoencoder {
             return Ok(Vec::new());
         }
         let nodes = Vec::from_iter(0..features.nodes());
-        let batches = nodes.chunks((SCORED_VALUES / self.width.max(1)).max(self.batch));
+        let batches = nodes.chunks((SCORED_VALUES / self.width.max(1)).max(FEWEST_SCORED_ROWS));
         let errors = batches.map(|batch| errors(&self.mlp, features, batch, &self.device));
         Ok(download(Tensor::cat(errors.collect(), 0))?.into_values())
     }

@@ -141,9 +141,10 @@ pub fn dense_products_match_burns(device: &Device) {
         assert_matches([a, random(columns, inner, rng)], device, right, |[a, b]| a.matmul(b.transpose()));
     };
     for_all(8, (1..150usize, 1..150usize, 1..150usize), check);
-    // Long enough to be cut into tasks, along the rows and along the sum.
+    // Long enough to be cut into tasks, along the rows, the sum and the columns.
     check((9000, 33, 17), &mut Seed(0).rng());
     check((9000, 32, 3), &mut Seed(0).rng());
+    check((41, 40, 7001), &mut Seed(0).rng());
 }
 
 pub fn activations_and_cross_entropy_match_burns(device: &Device) {

@@ -1,8 +1,9 @@
-//! Dense products. Those of a GNN are long and thin, so the long side is cut into tasks even when it is the summed one.
+//! Dense products. Those of a GNN are long and thin, so the long side is cut into tasks, whichever it is.
 #![allow(unsafe_code)]
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 use rayon::prelude::*;
 
@@ -18,6 +19,16 @@ const SHORTEST_SLICE: usize = 64;
 const MOST_TASKS: usize = 32;
 /// `gemm` is at its best when an output row is a multiple of this many values long.
 const VECTOR_PAIR: usize = 32;
+/// A right operand with more values than this is too large for every task to read all of it.
+const LARGE_OPERAND: usize = 1 << 18;
+
+/// The three sides of a product, in the order of its sizes.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Rows,
+    Sum,
+    Columns,
+}
 
 pub(super) fn product(a: MatrixView<'_>, b: MatrixView<'_>, transposed: Transposed) -> Vec<f32> {
     // A weight gradient is small, so it is computed the way round that fills the vectors better, and then turned.
@@ -64,48 +75,69 @@ impl<'a> Product<'a> {
         if rows * inner * columns == 0 {
             return vec![0.0; rows * columns];
         }
-        let split_sum = inner > 8 * rows;
-        let long = if split_sum { inner } else { rows };
-        // Each slice of a sum has a whole output of its own, which should be small beside what the slice reads.
-        let shortest = if split_sum { SHORTEST_SLICE.max(4 * rows) } else { SHORTEST_SLICE };
-        let tasks = (rows * inner * columns / TASK_COST).min(long / shortest).clamp(1, MOST_TASKS);
-        // An even share for two, four or eight threads.
-        let slice = long.div_ceil(1 << tasks.ilog2());
-        let span = |task: usize| task * slice..long.min((task + 1) * slice);
-        let (chunk, count) = if split_sum {
-            (rows * columns, long.div_ceil(slice) * rows * columns)
-        } else {
-            (slice * columns, rows * columns)
-        };
+        let side = self.side_to_cut();
+        let (length, slice) = (self.sizes[side as usize], self.slice_of(side));
+        let tasks = length.div_ceil(slice);
+        // Each slice of a sum has a whole output of its own.
+        let outputs = if side == Side::Sum { tasks } else { 1 };
         let fill = |out: &mut [MaybeUninit<f32>]| {
-            out.par_chunks_mut(chunk).enumerate().for_each(|(task, out)| match split_sum {
-                true => self.block(0..rows, span(task), out),
-                false => self.block(span(task), 0..inner, out),
+            if cfg!(target_vendor = "apple") {
+                // With a feature that another crate may turn on, `gemm` reads the output there all the same.
+                out.fill(MaybeUninit::new(0.0));
+            }
+            // Slices of columns interleave, so the tasks share a pointer.
+            let out = AtomicPtr::new(out.as_mut_ptr().cast::<f32>());
+            (0..tasks).into_par_iter().for_each(|task| {
+                let mut block = self.sizes.map(|size| 0..size);
+                block[side as usize] = task * slice..length.min((task + 1) * slice);
+                let output = out.load(Ordering::Relaxed).wrapping_add(task % outputs * rows * columns);
+                // SAFETY: `output` is one of `outputs` whole matrices, and tasks that share one have other blocks.
+                unsafe { self.write_block(block, output) }
             });
         };
-        // SAFETY: `block` writes all of each chunk.
-        let blocks = unsafe { written(count, fill) };
-        if count > rows * columns { rows::sum(&blocks, rows * columns) } else { blocks }
+        // SAFETY: the tasks' blocks cover every output.
+        let parts = unsafe { written(outputs * rows * columns, fill) };
+        if outputs > 1 { rows::sum(&parts, rows * columns) } else { parts }
     }
 
-    /// `out = a[rows, inner] · b[inner, ..]`.
-    fn block(&self, rows: Range<usize>, inner: Range<usize>, out: &mut [MaybeUninit<f32>]) {
-        let columns = self.sizes[2];
-        assert!(rows.end <= self.sizes[0] && inner.end <= self.sizes[1] && out.len() == rows.len() * columns);
-        let a = &self.a[rows.start * self.a_strides[0] + inner.start * self.a_strides[1]..];
-        let b = &self.b[inner.start * self.b_strides[0]..];
-        if cfg!(target_vendor = "apple") {
-            // With a feature that another crate may turn on, `gemm` reads the output there all the same.
-            out.fill(MaybeUninit::new(0.0));
+    fn side_to_cut(&self) -> Side {
+        let [rows, inner, columns] = self.sizes;
+        if inner > 8 * rows {
+            Side::Sum
+        } else if columns > 8 * rows && inner * columns > LARGE_OPERAND {
+            Side::Columns
+        } else {
+            Side::Rows
         }
+    }
+
+    /// How much of `side` each task takes.
+    fn slice_of(&self, side: Side) -> usize {
+        let ([rows, inner, columns], length) = (self.sizes, self.sizes[side as usize]);
+        // What a task has to itself should be large beside the output or operand that each has in full.
+        let shortest = if side == Side::Rows { SHORTEST_SLICE } else { SHORTEST_SLICE.max(4 * rows) };
+        let tasks = (rows * inner * columns / TASK_COST).min(length / shortest).clamp(1, MOST_TASKS);
+        // An even share for two, four or eight threads.
+        length.div_ceil(1 << tasks.ilog2())
+    }
+
+    /// `output[rows, columns] = a[rows, inner] · b[inner, columns]`.
+    ///
+    /// # Safety
+    /// `output` must have room for the whole product, and nothing else may use this block of it meanwhile.
+    unsafe fn write_block(&self, [rows, inner, columns]: [Range<usize>; 3], output: *mut f32) {
+        assert!(rows.end <= self.sizes[0] && inner.end <= self.sizes[1] && columns.end <= self.sizes[2]);
+        let a = &self.a[rows.start * self.a_strides[0] + inner.start * self.a_strides[1]..];
+        let b = &self.b[inner.start * self.b_strides[0] + columns.start * self.b_strides[1]..];
+        let width = self.sizes[2];
         let [[a_row, a_column], [b_row, b_column]] = [self.a_strides, self.b_strides].map(|s| s.map(|s| s as isize));
         // SAFETY: `new` checked that the operands have the sizes that their strides walk over, and the assertion
-        // above keeps this block inside them and `out`, which `gemm` is told not to read.
+        // above keeps this block inside them and `output`, which `gemm` is told not to read.
         #[rustfmt::skip]
         unsafe {
             gemm::gemm(
-                rows.len(), columns, inner.len(),
-                out.as_mut_ptr().cast(), 1, columns as isize, false,
+                rows.len(), columns.len(), inner.len(),
+                output.add(rows.start * width + columns.start), 1, width as isize, false,
                 a.as_ptr(), a_column, a_row,
                 b.as_ptr(), b_column, b_row,
                 0.0, 1.0, false, false, false, gemm::Parallelism::None,
