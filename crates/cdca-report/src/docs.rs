@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use cdca_eval::store::{self, StoredSweep};
 use serde::Deserialize;
 
 use crate::document::{Block, Cell, Picture, Table};
@@ -16,6 +17,7 @@ use crate::naming::Style;
 use crate::paper::PaperExperiment;
 use crate::results::{Results, distinct};
 use crate::sections::{Chapter, chapters};
+use crate::series::series_of;
 use crate::{Report, ReportOptions};
 
 const RESULTS: &str = "docs/results.json.gz";
@@ -52,7 +54,7 @@ enum Marker {
 
 struct Docs<'a> {
     report: Report,
-    sweeps: &'a [cdca_eval::store::StoredSweep],
+    sweeps: &'a [StoredSweep],
     chapters: Vec<Chapter<'a>>,
     /// What each file should hold.
     files: BTreeMap<PathBuf, String>,
@@ -139,10 +141,26 @@ fn brief(mut table: Table, only_means: bool) -> Table {
     table
 }
 
+/// Adds the results in `folder` to the committed ones, so that one experiment can be run again without the others.
+fn commit_results_of(folder: &Path) {
+    let sweeps = store::read(&[folder.into(), root().join(RESULTS)]).unwrap();
+    let still_counts = |sweep: &&StoredSweep| {
+        let namesakes = Vec::from_iter(sweeps.iter().filter(|other| other.name == sweep.name));
+        let is_latest = std::ptr::eq(namesakes[0], *sweep);
+        let current = series_of(namesakes, false).unwrap().into_iter().filter(|series| !series.is_superseded);
+        is_latest || current.flat_map(|series| series.runs).any(|run| std::ptr::eq(run.sweep, *sweep))
+    };
+    let kept = Vec::from_iter(sweeps.iter().filter(still_counts).cloned());
+    fs::write(root().join(RESULTS), store::pack(&kept).unwrap()).unwrap();
+}
+
 #[test]
 fn the_docs_show_what_the_committed_results_give() {
+    if let Some(folder) = std::env::var_os("CDCA_NEW_RESULTS") {
+        commit_results_of(folder.as_ref());
+    }
     assert!(root().join(RESULTS).metadata().unwrap().len() <= 5_000_000);
-    let sweeps = cdca_eval::store::read(&[root().join(RESULTS)]).unwrap();
+    let sweeps = store::read(&[root().join(RESULTS)]).unwrap();
     let experiments = PaperExperiment::all().unwrap();
     let chapters = chapters(&sweeps, &experiments, &ReportOptions::default()).unwrap();
     assert!(chapters.iter().all(|chapter| chapter.experiment.is_some()), "every result is of a file in configs/");
