@@ -6,7 +6,7 @@ use anyhow::Context;
 use crate::shell;
 use crate::timing::{EPOCHS, OD_EPOCHS, ROUNDS, measure};
 
-const VICTIMS: [&str; 4] = ["--victim gat", "--victim sage", "--layers 3", "--layers 4"];
+const VICTIMS: [&str; 5] = ["--victim gat", "--victim sage", "--victim mlp", "--layers 3", "--layers 4"];
 
 /// Takes the arguments of `cdca run`.
 const RUN_IN_PYTHON: &str = "
