@@ -1,8 +1,8 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use cdca_eval::store;
-use cdca_report::{CompareOptions, Difference, Differences, compare, printable};
+use cdca_eval::{Estimate, store};
+use cdca_report::{CompareOptions, Difference, Differences, compare, printable, written};
 
 use crate::text_table::text_table;
 
@@ -57,7 +57,7 @@ pub fn print(
 }
 
 fn row(of: &Difference) -> [String; 9] {
-    let mean = |mean: Option<f64>| mean.map_or("–".into(), |mean| format!("{mean:.1}"));
+    let mean = |mean| written(&of.metric, &Estimate { mean, ..Estimate::default() });
     let outcome = match of.difference.mean {
         Some(difference) if of.significant && difference > 0.0 => "A is higher",
         Some(_) if of.significant => "A is lower",
@@ -75,4 +75,25 @@ fn row(of: &Difference) -> [String; 9] {
         of.difference.n.to_string(),
         outcome.into(),
     ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mean_that_rounds_to_zero_has_no_sign() {
+        let difference = Difference {
+            conditions: "demo".into(),
+            a: "cdca".into(),
+            b: "gta".into(),
+            metric: "neighbour_damage".into(),
+            measured: true,
+            mean_a: Some(-0.04),
+            mean_b: None,
+            difference: Estimate::default(),
+            significant: false,
+        };
+        assert_eq!(row(&difference)[4..6], ["0.0", "–"]);
+    }
 }
