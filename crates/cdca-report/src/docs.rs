@@ -25,15 +25,27 @@ const START: &str = "<!-- results:";
 const END: &str = "<!-- end -->";
 /// In a table of claims, the column after the id and the text. It alone keeps the comparison that decided a verdict.
 const FIRST_VERDICT: usize = 2;
-/// What the docs call the data sets and the commonest metrics.
-const NAMES: [(&str, &str); 7] = [
+/// What the docs call the data sets, and the metrics and settings that head their columns.
+const NAMES: &[(&str, &str)] = &[
     ("cora", "Cora"),
     ("citeseer", "CiteSeer"),
     ("pubmed", "PubMed"),
     ("physics", "Physics"),
     ("asr", "Success"),
     ("neighbour_damage", "Damage"),
+    ("target_accuracy", "With triggers"),
+    ("target_accuracy_untriggered", "Without"),
+    ("ca", "Accuracy"),
+    ("certified_accuracy_1", "R = 1"),
+    ("certified_accuracy_3", "R = 3"),
     ("victim.layers", "Layers"),
+    ("attack.size", "Nodes"),
+    ("attack.anchors", "Anchors"),
+    ("attack.host_edges", "Most edges to the host"),
+    ("attack.spear.coordinates", "Columns"),
+    ("defense.agnncert.parts", "Parts"),
+    ("defense.bounded.cap", "λ"),
+    ("defense.bounded.own_weight", "ω"),
 ];
 
 #[derive(Deserialize)]
@@ -88,7 +100,7 @@ impl Docs<'_> {
                 (tables.cloned().map(Block::Table).collect(), false)
             }
             Marker::Own { sweep, part, means } => {
-                let usual = NAMES.into_iter().map(|(key, name)| (key.into(), name.into()));
+                let usual = NAMES.iter().map(|&(key, name)| (key.into(), name.into()));
                 let options = ReportOptions { names: usual.collect(), ..ReportOptions::default() };
                 let chapter = self.chapters.iter().find(|chapter| chapter.id == sweep).expect(&sweep);
                 let style = Style::new(self.sweeps, &options);
