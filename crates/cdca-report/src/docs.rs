@@ -40,7 +40,6 @@ const NAMES: &[(&str, &str)] = &[
     ("certified_accuracy_3", "R = 3"),
     ("victim.layers", "Layers"),
     ("attack.size", "Nodes"),
-    ("attack.anchors", "Anchors"),
     ("attack.host_edges", "Most edges to the host"),
     ("attack.spear.coordinates", "Columns"),
     ("defense.agnncert.parts", "Parts"),
